@@ -18,7 +18,7 @@ function nearest(marks, [x, y], cost) {
   return best;
 }
 
-for (const plot of document.querySelectorAll("svg.plot")) {
+export function readOut(plot) {
   const marks = Array.from(plot.querySelectorAll("title"), (title) => title.parentNode);
   const output = plot.parentNode.querySelector("output");
   let current;
@@ -57,3 +57,5 @@ for (const plot of document.querySelectorAll("svg.plot")) {
   plot.addEventListener("mouseleave", () => pick());
   plot.addEventListener("blur", () => pick());
 }
+
+document.querySelectorAll("svg.plot").forEach(readOut);

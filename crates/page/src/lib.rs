@@ -17,6 +17,7 @@ mod sheet;
 mod shell;
 mod svg;
 mod table;
+pub mod words;
 
 pub use axis::{Axis, Scale};
 pub use bars::{Bar, Bars};
@@ -29,6 +30,6 @@ pub use lanes::{Lane, Lanes, Stretch};
 pub use legend::Mark;
 pub use matrix::Matrix;
 pub use sheet::{Cell, Sheet};
-pub use shell::{Page, Section};
+pub use shell::{MARKS_SCRIPT, Page, Section, style_sheet};
 pub use svg::shortened;
 pub use table::{Column, Entry, Table};

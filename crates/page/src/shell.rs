@@ -6,9 +6,16 @@ use crate::Ink;
 use crate::figure::slug;
 
 const STYLE: &str = include_str!("../assets/page.css");
-const SCRIPTS: [&str; 2] = [include_str!("../assets/marks.js"), include_str!("../assets/sort.js")];
+/// A module that reads out the marks of the page's figures, and exports `readOut(plot)` for those added later.
+pub const MARKS_SCRIPT: &str = include_str!("../assets/marks.js");
+const SCRIPTS: [&str; 2] = [MARKS_SCRIPT, include_str!("../assets/sort.js")];
 /// The page may load nothing.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
+
+/// The look of every page, with a variable for each [`Ink`].
+pub fn style_sheet() -> String {
+    Ink::style_sheet() + STYLE
+}
 
 /// A part of a page, with an entry in its menu.
 pub struct Section {
@@ -41,7 +48,7 @@ impl Render for Page {
                     meta http-equiv="Content-Security-Policy" content=(POLICY);
                     title { (self.title) }
                     link rel="icon" href="data:,";
-                    style { (PreEscaped(Ink::style_sheet())) (PreEscaped(STYLE)) }
+                    style { (PreEscaped(style_sheet())) }
                 }
                 body {
                     nav aria-label="Sections" {
