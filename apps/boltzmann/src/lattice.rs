@@ -4,6 +4,7 @@ use std::array::from_fn;
 use std::cell::UnsafeCell;
 use std::ops::Range;
 
+use maquette_grid::Workers;
 use maquette_simd::{Buffer, Real};
 
 use crate::boundary::{Boundary, Slots, prefetch_start};
@@ -15,7 +16,6 @@ use crate::relaxation::Relaxation;
 use crate::stencil::{Q, each, equilibrium, moments, weight};
 use crate::survey::Survey;
 use crate::sweep::Desk;
-use crate::workers::Workers;
 use crate::{Cell, Face, Obstacles, Setup};
 
 /// About how many cells the obstacles are asked about at once.

@@ -22,7 +22,6 @@ mod solver;
 mod stencil;
 mod survey;
 mod sweep;
-mod workers;
 
 pub use error::Error;
 pub use fields::{BlowUp, Cell, Mean, Totals};

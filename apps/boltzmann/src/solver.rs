@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use maquette_grid::{Block, Decomposition, World};
+use maquette_grid::{Block, Decomposition, Workers, World};
 
 use crate::exchange::Exchange;
 use crate::faces::Faces;
@@ -11,7 +11,6 @@ use crate::lattice::{Lattice, Rows, Step};
 use crate::loads::{Pivots, Sums};
 use crate::schedule::Schedule;
 use crate::sweep::Pass;
-use crate::workers::Workers;
 use crate::{Blocking, Cell, Error, Loads, Obstacles, Precision, Setup};
 
 /// Loads are the mean of this many steps, which cancels the lattice's odd-even mode.

@@ -12,6 +12,7 @@ mod launcher;
 mod mpi;
 mod threads;
 mod transport;
+mod workers;
 mod world;
 
 pub use decomposition::{Block, Decomposition, Split};
@@ -20,4 +21,5 @@ pub use exact::ExactSum;
 pub use file::{SharedFile, write_atomically};
 pub use halo::Halo;
 pub use transport::Request;
+pub use workers::Workers;
 pub use world::World;

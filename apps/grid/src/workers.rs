@@ -10,6 +10,7 @@ use rayon::prelude::*;
 pub struct Workers(Option<Arc<rayon::ThreadPool>>);
 
 impl Workers {
+    /// Fails, with the cure, if the system refuses that many threads.
     pub fn new(threads: usize) -> Result<Self, String> {
         let pool = (threads > 1)
             .then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build().map(Arc::new))
@@ -17,6 +18,7 @@ impl Workers {
         pool.map(Self).map_err(|cause| format!("cannot start {threads} threads: {cause}\nhelp: ask for fewer"))
     }
 
+    /// How many there are.
     pub fn threads(&self) -> usize {
         self.0.as_ref().map_or(1, |pool| pool.current_num_threads())
     }

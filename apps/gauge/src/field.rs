@@ -1,0 +1,120 @@
+//! A link on each site, along each axis.
+
+use bytemuck::{bytes_of, pod_read_unaligned};
+use maquette_grid::Halo;
+
+use crate::layout::{Layout, Side};
+use crate::{Error, Lattice, Random, Site, Stream, Su3};
+
+/// This rank's links. The link at a site along an axis leads to the next site along it.
+#[derive(Clone, Debug)]
+pub struct GaugeField {
+    pub(crate) lattice: Lattice,
+    pub(crate) layout: Layout,
+    /// The rim is up to date whenever a public function returns.
+    pub(crate) links: Vec<[Su3; 4]>,
+}
+
+impl GaugeField {
+    /// The memory of a site.
+    pub const SITE_BYTES: usize = size_of::<[Su3; 4]>();
+
+    /// A cold start: every link is the identity. Collective.
+    pub fn unit(lattice: &Lattice) -> Result<Self, Error> {
+        let layout = Layout::new(lattice);
+        let links = filled(lattice, layout.length, [Su3::IDENTITY; 4])?;
+        Ok(Self { lattice: lattice.clone(), layout, links })
+    }
+
+    /// A hot start: every link is drawn from the Haar measure. Collective.
+    pub fn random(lattice: &Lattice, seed: u64) -> Result<Self, Error> {
+        Self::from_fn(lattice, |site, axis| {
+            Su3::random(&mut Random::new(seed, Stream::START, axis as u64, lattice.index(site)))
+        })
+    }
+
+    /// Takes the link at each of this rank's sites, along each axis. Collective.
+    pub fn from_fn(lattice: &Lattice, mut link: impl FnMut(Site, usize) -> Su3) -> Result<Self, Error> {
+        let mut field = Self::unit(lattice)?;
+        for site in lattice.sites() {
+            field.row_mut(site)[0] = std::array::from_fn(|axis| link(site, axis));
+        }
+        field.refresh();
+        Ok(field)
+    }
+
+    /// Its lattice.
+    pub fn lattice(&self) -> &Lattice {
+        &self.lattice
+    }
+
+    /// The link at one of this rank's sites.
+    #[inline]
+    pub fn link(&self, site: Site, axis: usize) -> &Su3 {
+        debug_assert!(self.lattice.block().contains(site), "{site:?} is another rank's");
+        &self.links[self.layout.index(self.layout.place(site))][axis]
+    }
+
+    /// The link that arrives at one of this rank's sites: that of the site before, which may be another rank's.
+    pub fn link_behind(&self, site: Site, axis: usize) -> &Su3 {
+        let mut place = self.layout.place(site);
+        place[axis] = place[axis].checked_sub(1).unwrap_or(self.lattice.size()[axis] - 1);
+        &self.links[self.layout.index(place)][axis]
+    }
+
+    /// The sites from this one to the end of its row of the block.
+    pub(crate) fn row_mut(&mut self, site: Site) -> &mut [[Su3; 4]] {
+        let block = self.lattice.block();
+        &mut self.links[self.layout.index(self.layout.place(site))..][..block.start[0] + block.size[0] - site[0]]
+    }
+
+    /// Brings the whole rim up to date. Collective.
+    pub(crate) fn refresh(&mut self) {
+        let mut rim = Rim::new(&self.lattice, self.layout.sides(), false);
+        (0..4).for_each(|axis| rim.exchange(&mut self.links, axis, None));
+    }
+}
+
+/// An array that all ranks get, or none. Collective.
+pub fn filled<T: Clone>(lattice: &Lattice, length: usize, value: T) -> Result<Vec<T>, Error> {
+    let mut values = Vec::new();
+    let reserved = values.try_reserve_exact(length).map_err(|_| Error::Memory { bytes: length * size_of::<T>() });
+    lattice.world().agree(reserved)?;
+    values.resize(length, value);
+    Ok(values)
+}
+
+/// Brings copies of one matrix of each site from the neighbouring blocks.
+#[derive(Debug)]
+pub struct Rim {
+    layout: Layout,
+    halo: Halo<4>,
+}
+
+impl Rim {
+    /// For the copies on these sides. With `by_parity`, an exchange has room for half of the sites.
+    pub fn new(lattice: &Lattice, sides: Vec<Side>, by_parity: bool) -> Self {
+        let layout = Layout::new(lattice);
+        let bytes = |side: Side| {
+            let sites = layout.border(side).cells().div_ceil(1 + usize::from(by_parity));
+            if sides.contains(&side) { sites * size_of::<Su3>() } else { 0 }
+        };
+        let traffic = layout.sides().into_iter().map(|side| (side, bytes(side.map(|step| -step)), bytes(side)));
+        Self { layout, halo: Halo::new(lattice.world(), lattice.decomposition(), traffic) }
+    }
+
+    /// Collective.
+    pub fn exchange<const N: usize>(&mut self, sites: &mut [[Su3; N]], which: usize, parity: Option<usize>) {
+        let layout = &self.layout;
+        self.halo.start(|side, part| {
+            for (index, bytes) in layout.indices(layout.border(side), parity).zip(part.chunks_mut(size_of::<Su3>())) {
+                bytes.copy_from_slice(bytes_of(&sites[index][which]));
+            }
+        });
+        self.halo.finish(|side, part| {
+            for (index, bytes) in layout.indices(layout.copies(side), parity).zip(part.chunks(size_of::<Su3>())) {
+                sites[index][which] = pod_read_unaligned(bytes);
+            }
+        });
+    }
+}
