@@ -9,7 +9,7 @@ pub type Seconds = i64;
 /// Later than every time in a schedule.
 pub const FOREVER: Seconds = 1 << 60;
 
-/// A job's place in the slice that is replayed, or in the order of submission to a [`Scheduler`](crate::Scheduler).
+/// A job's place among those that are replayed, or in the order of submission to a [`Scheduler`](crate::Scheduler).
 pub type JobId = u32;
 
 /// A user, account, partition or QOS, as its place in [`Names`]. The default is the empty name.
@@ -19,22 +19,23 @@ pub struct Name(pub u32);
 /// The texts of the names that jobs carry.
 #[derive(Clone, Debug)]
 pub struct Names {
-    texts: Vec<Box<str>>,
-    places: FxHashMap<Box<str>, Name>,
+    texts: Vec<String>,
+    places: FxHashMap<Box<[u8]>, Name>,
 }
 
 impl Default for Names {
     fn default() -> Self {
-        Self { texts: vec!["".into()], places: FxHashMap::from_iter([("".into(), Name(0))]) }
+        Self { texts: vec![String::new()], places: FxHashMap::from_iter([(Box::default(), Name(0))]) }
     }
 }
 
 impl Names {
     /// The name with this text, which is added if it is new.
-    pub fn intern(&mut self, text: &str) -> Name {
-        self.find(text).unwrap_or_else(|| {
+    pub fn intern(&mut self, text: impl AsRef<[u8]>) -> Name {
+        let text = text.as_ref();
+        self.places.get(text).copied().unwrap_or_else(|| {
             let name = Name(self.texts.len() as u32);
-            self.texts.push(text.into());
+            self.texts.push(String::from_utf8_lossy(text).into_owned());
             self.places.insert(text.into(), name);
             name
         })
@@ -42,12 +43,17 @@ impl Names {
 
     /// The name with this text, if there is one.
     pub fn find(&self, text: &str) -> Option<Name> {
-        self.places.get(text).copied()
+        self.places.get(text.as_bytes()).copied()
     }
 
     /// A name's text.
     pub fn text(&self, name: Name) -> &str {
         &self.texts[name.0 as usize]
+    }
+
+    /// Every name's text, in the order in which they were added.
+    pub fn texts(&self) -> &[String] {
+        &self.texts
     }
 }
 
@@ -88,4 +94,23 @@ pub struct Job {
     pub on_tape: bool,
     /// When it really started.
     pub recorded_start: Option<Seconds>,
+}
+
+/// The jobs of a replay. They may be made as they are asked for, so that a long log is not held twice.
+pub trait Jobs {
+    /// How many there are.
+    fn count(&self) -> JobId;
+
+    /// One of them.
+    fn job(&self, id: JobId) -> Job;
+}
+
+impl<T: AsRef<[Job]> + ?Sized> Jobs for T {
+    fn count(&self) -> JobId {
+        self.as_ref().len() as JobId
+    }
+
+    fn job(&self, id: JobId) -> Job {
+        self.as_ref()[id as usize]
+    }
 }

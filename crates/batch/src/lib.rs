@@ -19,7 +19,7 @@ mod what_if;
 
 pub use centre::*;
 pub use error::Error;
-pub use job::{FOREVER, Job, JobId, Name, Names, Seconds};
+pub use job::{FOREVER, Job, JobId, Jobs, Name, Names, Seconds};
 pub use policy::{Association, Backfill, EarthSettings, Policy, Preempt, SlurmSettings, Weights};
 pub use read::SlurmSite;
 pub use replay::{explain, replay};

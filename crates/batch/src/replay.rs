@@ -3,8 +3,8 @@
 use std::ops::ControlFlow;
 
 use crate::{
-    Centre, Ending, Error, Event, Explanation, FOREVER, Job, JobId, Names, Policy, Reason, Refusal, Run, Schedule,
-    Scheduler, Seconds, Wait,
+    Centre, Ending, Error, Event, Explanation, FOREVER, Job, JobId, Jobs, Names, Policy, Reason, Refusal, Run,
+    Schedule, Scheduler, Seconds, Wait,
 };
 
 /// How many instants may pass with nothing submitted and nothing running, before the waiting jobs are given up.
@@ -16,12 +16,12 @@ const FURTHEST: Seconds = 1 << 40;
 /// Replays jobs, which may come in any order. `watch` hears now and then how many are done, and can stop it.
 pub fn replay(
     centre: &Centre,
-    jobs: &[Job],
+    jobs: &(impl Jobs + ?Sized),
     names: &Names,
     policy: &Policy,
     watch: &mut dyn FnMut(usize) -> ControlFlow<()>,
 ) -> Result<Schedule, Error> {
-    let mut schedule = Schedule { runs: Vec::with_capacity(jobs.len()), ..Schedule::default() };
+    let mut schedule = Schedule { runs: Vec::with_capacity(jobs.count() as usize), ..Schedule::default() };
     if *policy == Policy::Recorded {
         recorded(centre, jobs, names, &mut schedule);
     } else {
@@ -36,7 +36,7 @@ pub fn replay(
         schedule.totals = replay.scheduler.totals();
         schedule.refused.sort_unstable();
     }
-    schedule.last = vec![u32::MAX; jobs.len()];
+    schedule.last = vec![u32::MAX; jobs.count() as usize];
     for (place, run) in (0..).zip(&schedule.runs) {
         schedule.last[run.job as usize] = place;
     }
@@ -46,12 +46,15 @@ pub fn replay(
 /// Replays until one job is done, and tells why it waited.
 pub fn explain(
     centre: &Centre,
-    jobs: &[Job],
+    jobs: &(impl Jobs + ?Sized),
     names: &Names,
     policy: &Policy,
     job: JobId,
 ) -> Result<Explanation, Error> {
-    let subject = jobs.get(job as usize).ok_or_else(|| Error::new(format!("there are only {} jobs", jobs.len())))?;
+    if job >= jobs.count() {
+        return Err(Error::new(format!("there are only {} jobs", jobs.count())));
+    }
+    let subject = jobs.job(job);
     let (mut schedule, mut story) = (Schedule::default(), Explanation::default());
     if *policy == Policy::Recorded {
         recorded(centre, jobs, names, &mut schedule);
@@ -93,38 +96,37 @@ impl Explanation {
     }
 }
 
-struct Replay<'a> {
+struct Replay<'a, J: ?Sized> {
     scheduler: Scheduler,
-    jobs: &'a [Job],
+    jobs: &'a J,
     names: &'a Names,
     /// The jobs in order of submission.
     order: Vec<JobId>,
     arrived: usize,
+    /// The first that has not arrived.
+    next: Option<Job>,
     idle: u32,
 }
 
-impl<'a> Replay<'a> {
-    fn new(centre: &Centre, jobs: &'a [Job], names: &'a Names, policy: &Policy) -> Result<Self, Error> {
+impl<'a, J: Jobs + ?Sized> Replay<'a, J> {
+    fn new(centre: &Centre, jobs: &'a J, names: &'a Names, policy: &Policy) -> Result<Self, Error> {
         let near = |time: Seconds| (-FURTHEST..FURTHEST).contains(&time);
-        if let Some(place) = jobs.iter().position(|job| !near(job.submit) || !near(job.eligible)) {
+        let mut order = Vec::from_iter(0..jobs.count());
+        if let Some(id) = order.iter().find(|&&id| !near(jobs.job(id).submit) || !near(jobs.job(id).eligible)) {
             return Err(Error::new(format!(
                 "job {} of the log has a time beyond {FURTHEST} s: correct or remove it",
-                place + 1
+                id + 1
             )));
         }
-        let mut order = Vec::from_iter(0..jobs.len() as JobId);
-        order.sort_by_key(|&job| jobs[job as usize].submit);
-        let origin = order.first().map_or(0, |&job| jobs[job as usize].submit);
-        Ok(Self { scheduler: Scheduler::new(centre, policy, origin)?, jobs, names, order, arrived: 0, idle: 0 })
-    }
-
-    fn next_job(&self) -> Option<&'a Job> {
-        self.order.get(self.arrived).map(|&job| &self.jobs[job as usize])
+        order.sort_by_key(|&id| jobs.job(id).submit);
+        let next = order.first().map(|&id| jobs.job(id));
+        let scheduler = Scheduler::new(centre, policy, next.map_or(0, |job| job.submit))?;
+        Ok(Self { scheduler, jobs, names, order, arrived: 0, next, idle: 0 })
     }
 
     /// Settles the next instant at which anything happens, if there is one.
     fn step(&mut self, schedule: &mut Schedule) -> bool {
-        let arrival = self.next_job().map_or(FOREVER, |job| job.submit);
+        let arrival = self.next.as_ref().map_or(FOREVER, |job| job.submit);
         if arrival == FOREVER && self.scheduler.unfinished() == 0 {
             return false;
         }
@@ -134,9 +136,10 @@ impl<'a> Replay<'a> {
             self.scheduler.give_up();
         } else {
             self.scheduler.advance(now);
-            while let Some(job) = self.next_job().filter(|job| job.submit == now) {
+            while let Some(job) = self.next.as_ref().filter(|job| job.submit == now) {
                 self.scheduler.submit(job, self.names);
                 self.arrived += 1;
+                self.next = self.order.get(self.arrived).map(|&id| self.jobs.job(id));
             }
             self.scheduler.settle();
         }
@@ -152,9 +155,10 @@ impl<'a> Replay<'a> {
 }
 
 /// The log as it happened, whatever the centre allows.
-fn recorded(centre: &Centre, jobs: &[Job], names: &Names, schedule: &mut Schedule) {
+fn recorded(centre: &Centre, jobs: &(impl Jobs + ?Sized), names: &Names, schedule: &mut Schedule) {
     let partitions = Vec::from_iter(centre.partitions.iter().map(|partition| names.find(&partition.name)));
-    for (id, job) in (0..).zip(jobs) {
+    for id in 0..jobs.count() {
+        let job = jobs.job(id);
         let Some(start) = job.recorded_start else {
             schedule.refused.push((id, Refusal::NotRecorded));
             continue;

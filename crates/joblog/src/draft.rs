@@ -1,11 +1,12 @@
 //! From records as a log has them to jobs that can be replayed.
 
 use jiff::tz::TimeZone;
+use maquette_batch::Names;
 use miette::{Result, bail};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::clock::{self, LocalRun};
-use crate::{Format, Log, MOST_JOBS, Names, Options, Reason, Record, Remarks};
+use crate::{Format, Log, MOST_JOBS, Options, Reason, Record, Remarks};
 
 /// A record, with what its format knows of its fate.
 #[derive(Clone, Default)]
@@ -23,10 +24,7 @@ pub struct Drafts {
     pub remarks: Remarks,
     pub notes: Vec<String>,
     pub cores: Option<u32>,
-    pub users: Names,
-    pub accounts: Names,
-    pub partitions: Names,
-    pub qoses: Names,
+    pub names: Names,
     pub hosts: Names,
     pub clusters: Names,
     jobs: Vec<Record>,
@@ -56,9 +54,9 @@ impl Drafts {
             self.notes.push(format!("it mixes clusters, such as {first} and {second}; they are replayed as one"));
         }
         let repeated = if format == Format::Swf { FxHashSet::default() } else { self.repeated() };
-        let mut longest = vec![0; self.partitions.texts().len()];
+        let mut longest = vec![0; self.names.texts().len()];
         for job in self.jobs.iter().filter(|_| format != Format::Swf) {
-            longest[job.partition as usize] = job.limit.max(longest[job.partition as usize]);
+            longest[job.partition.0 as usize] = job.limit.max(longest[job.partition.0 as usize]);
         }
         // The archive's convention leaves such jobs out, which is no use for a log that has no limits at all.
         let needs_limit = format == Format::Swf && !options.keep_unlimited && self.jobs.iter().any(|job| job.limit > 0);
@@ -73,7 +71,7 @@ impl Drafts {
                 Record { limit: ..=0, .. } if needs_limit => Reason::NoLimit,
                 _ => {
                     let running = self.running.contains(&position).then_some(Reason::StillRunning);
-                    let repairs = repair(job, longest[job.partition as usize]).into_iter().chain([running]);
+                    let repairs = repair(job, longest[job.partition.0 as usize]).into_iter().chain([running]);
                     repairs.flatten().for_each(|reason| self.remarks.of_job(reason, &job.id));
                     return true;
                 }
@@ -84,8 +82,8 @@ impl Drafts {
         if !self.jobs.is_sorted_by_key(|job| job.submit) {
             self.jobs.sort_by_key(|job| job.submit);
         }
-        let Self { jobs, remarks, notes, cores, users, accounts, partitions, qoses, hosts, .. } = self;
-        Log { format, jobs, remarks, notes, cores, users, accounts, partitions, qoses, hosts }
+        let Self { jobs, remarks, notes, cores, names, hosts, .. } = self;
+        Log { format, jobs, remarks, notes, cores, names, hosts }
     }
 
     /// Dumps of neighbouring periods both hold a job that spans them. The record that saw most of it is kept.

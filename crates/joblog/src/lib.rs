@@ -20,7 +20,7 @@ use miette::{Result, bail};
 use crate::draft::Drafts;
 use crate::input::Input;
 pub use crate::input::read_text;
-pub use crate::log::{Format, Log, Name, Names, Record};
+pub use crate::log::{Format, Log, Record};
 pub use crate::remarks::{Reason, Remark, Remarks};
 
 /// A log may have so many jobs.

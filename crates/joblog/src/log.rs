@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use rustc_hash::FxHashMap;
+use compact_str::CompactString;
+use maquette_batch::{Name, Names};
 
 use crate::Remarks;
 
@@ -25,53 +26,11 @@ impl fmt::Display for Format {
     }
 }
 
-/// A position in [`Names`]. The empty name is 0.
-pub type Name = u32;
-
-/// Texts that many jobs share, in the order in which they first appear.
-#[derive(Clone, Debug)]
-pub struct Names {
-    texts: Vec<String>,
-    numbers: FxHashMap<Box<[u8]>, Name>,
-}
-
-impl Default for Names {
-    fn default() -> Self {
-        Self { texts: vec![String::new()], numbers: FxHashMap::default() }
-    }
-}
-
-impl Names {
-    /// All of them.
-    pub fn texts(&self) -> &[String] {
-        &self.texts
-    }
-
-    pub(crate) fn number(&mut self, text: impl AsRef<[u8]>) -> Name {
-        let text = text.as_ref();
-        if text.is_empty() {
-            return 0;
-        }
-        self.numbers.get(text).copied().unwrap_or_else(|| {
-            self.numbers.insert(text.into(), self.texts.len() as Name);
-            self.texts.push(String::from_utf8_lossy(text).into_owned());
-            self.texts.len() as Name - 1
-        })
-    }
-}
-
-impl std::ops::Index<Name> for Names {
-    type Output = str;
-    fn index(&self, name: Name) -> &str {
-        &self.texts[name as usize]
-    }
-}
-
 /// One run of a job. Times are seconds on the log's own clock, and an amount that the log leaves out is 0.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Record {
     /// As the log writes it. The runs of a requeued job share it.
-    pub id: Box<str>,
+    pub id: CompactString,
     /// When it was submitted.
     pub submit: i64,
     /// When it could first have started.
@@ -96,13 +55,13 @@ pub struct Record {
     pub gpus: u32,
     /// Whether it shared no node.
     pub exclusive: bool,
-    /// In [`Log::users`].
+    /// Who submitted it.
     pub user: Name,
-    /// In [`Log::accounts`].
+    /// What it was charged to.
     pub account: Name,
-    /// In [`Log::partitions`].
+    /// Its partition in Slurm, or its queue in PBS.
     pub partition: Name,
-    /// In [`Log::qoses`].
+    /// Its quality of service.
     pub qos: Name,
     /// In [`Log::hosts`].
     pub hosts: Name,
@@ -121,14 +80,8 @@ pub struct Log {
     pub notes: Vec<String>,
     /// The size of the machine, if the log states it.
     pub cores: Option<u32>,
-    /// Who submitted jobs.
-    pub users: Names,
-    /// What jobs were charged to.
-    pub accounts: Names,
-    /// Slurm's partitions, or PBS's queues.
-    pub partitions: Names,
-    /// Qualities of service.
-    pub qoses: Names,
+    /// Users, accounts, partitions and qualities of service.
+    pub names: Names,
     /// Lists of nodes, in Slurm's notation.
     pub hosts: Names,
 }

@@ -157,10 +157,10 @@ impl Attempts {
             memory: memory("mem").or(memory("pmem").map(|each| each.saturating_mul(cores.into()))).unwrap_or(0),
             gpus: asked("ngpus").or(asked("gpu")).or(message.over_nodes(&["gpus", "gpu"])).unwrap_or(0),
             exclusive: message.text("Resource_List.place").contains("excl"),
-            user: drafts.users.number(message.text("user")),
-            account: drafts.accounts.number(account.unwrap_or_default()),
-            partition: drafts.partitions.number(message.text("queue")),
-            hosts: drafts.hosts.number(hosts.join(",")),
+            user: drafts.names.intern(message.text("user")),
+            account: drafts.names.intern(account.unwrap_or_default()),
+            partition: drafts.names.intern(message.text("queue")),
+            hosts: drafts.hosts.intern(hosts.join(",")),
             ..Record::default()
         }
     }

@@ -82,10 +82,10 @@ fn record(fields: [&[u8]; FIELDS], drafts: &mut Drafts) -> Option<Record> {
         cores,
         allocated,
         memory: (number(memory)?.max(0) as u64).saturating_mul(cores.into()).div_ceil(1024),
-        user: drafts.users.number(name(user)),
-        account: drafts.accounts.number(name(group)),
-        partition: drafts.partitions.number(name(partition)),
-        qos: drafts.qoses.number(name(queue)),
+        user: drafts.names.intern(name(user)),
+        account: drafts.names.intern(name(group)),
+        partition: drafts.names.intern(name(partition)),
+        qos: drafts.names.intern(name(queue)),
         ..Record::default()
     })
 }

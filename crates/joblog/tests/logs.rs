@@ -99,7 +99,7 @@ fn every_record_of_sacct_is_a_job_or_is_counted() {
     assert_eq!(Vec::from_iter(brief(&found).iter().map(|job| job.0)), ["1", "2_1", "2_3", "2_5", "4", "6"]);
     assert_eq!(brief(&found)[4], ("4", Some(0), 1800, 172_800, 1));
     let Record { nodes, memory, gpus, hosts, .. } = found.jobs[0];
-    assert_eq!((nodes, memory, gpus, &found.hosts[hosts]), (2, 2048, 1, "n[1-2]"));
+    assert_eq!((nodes, memory, gpus, found.hosts.text(hosts)), (2, 2048, 1, "n[1-2]"));
     let counts = [
         (Step, 1),
         (Unreadable, 1),
@@ -208,7 +208,7 @@ proptest! {
         let text = |names: &[String]| HEADER.to_owned() + &String::from_iter((1..).zip(names).map(|(id, name)| row(&id.to_string(), name)));
         let found = log(text(&names));
         prop_assert_eq!(&found.jobs, &log(text(&vec![String::new(); names.len()])).jobs);
-        prop_assert_eq!(found.users.texts(), ["", "ann"]);
+        prop_assert!(found.jobs.iter().all(|job| found.names.text(job.user) == "ann"));
     }
 
     #[test]

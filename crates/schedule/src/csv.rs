@@ -15,8 +15,7 @@ const USUAL_LINE: usize = 96;
 /// A line for each job that ran, in each replay.
 pub fn jobs_csv(study: &Study) -> String {
     let (log, mut parts) = (&study.log, vec![HEADER.to_owned()]);
-    let fields = |names: &[String]| Vec::from_iter(names.iter().map(|name| Cell::from(name.as_str()).field()));
-    let (users, partitions) = (fields(log.users.texts()), fields(log.partitions.texts()));
+    let names = Vec::from_iter(log.names.texts().iter().map(|name| Cell::from(name.as_str()).field()));
     for replay in &study.replays {
         let point = format!(",{},{},{}\n", replay.point.policy, replay.point.centre.cores(), replay.point.load);
         let lines = |stays: &[Stay]| {
@@ -32,7 +31,7 @@ pub fn jobs_csv(study: &Study) -> String {
                     text.push(',');
                     text += number.map_or("", |number| digits.format(number));
                 }
-                for word in [ending(stay.ending), &users[job.user as usize], &partitions[job.partition as usize]] {
+                for word in [ending(stay.ending), &names[job.user.0 as usize], &names[job.partition.0 as usize]] {
                     text.push(',');
                     text += word;
                 }

@@ -1,11 +1,11 @@
 //! Why one job waited.
 
-use maquette_batch::{Ending, Explanation, Job, JobId, Reason, Seconds};
+use maquette_batch::{Ending, Explanation, Job, JobId, Jobs, Reason, Seconds};
 use maquette_joblog::Log;
 use maquette_report::words::count;
 use miette::{Result, bail, miette};
 
-use crate::jobs::jobs;
+use crate::jobs::Arrivals;
 use crate::replay::Point;
 use crate::words::span;
 
@@ -46,10 +46,10 @@ impl Story {
     }
 
     pub fn of(log: &Log, point: &Point, job: JobId) -> Result<Self> {
-        let (jobs, names) = jobs(log, &point.centre, point.load);
-        let told = maquette_batch::explain(&point.centre, &jobs, &names, &point.policy, job)
+        let jobs = Arrivals::new(log, &point.centre, point.load);
+        let told = maquette_batch::explain(&point.centre, &jobs, &log.names, &point.policy, job)
             .map_err(|error| miette!("{error}"))?;
-        let (id, asked) = (log.jobs[job as usize].id.to_string(), &jobs[job as usize]);
+        let (id, asked) = (log.jobs[job as usize].id.to_string(), &jobs.job(job));
         let waited: Seconds = told.waits.iter().map(|wait| wait.to - wait.from).sum();
         let fate = match told.refusal {
             Some(why) => format!("is left out, since it {why}"),

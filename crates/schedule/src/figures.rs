@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
+use maquette_batch::Name;
 use maquette_joblog::Log;
 use maquette_report::words::grouped;
 use rayon::prelude::*;
@@ -108,14 +109,13 @@ impl Grouping {
         let mut groups: BTreeMap<u32, Vec<&Stay>> = BTreeMap::new();
         for stay in stays {
             let job = &log.jobs[stay.job as usize];
-            let key = [u64::from(job.cores).next_power_of_two().ilog2().div_ceil(2), job.partition, job.user];
+            let key = [u64::from(job.cores).next_power_of_two().ilog2().div_ceil(2), job.partition.0, job.user.0];
             groups.entry(key[self as usize]).or_default().push(stay);
         }
         let name = |key: u32| match self {
             Self::Size if key == 0 => "1 core".to_owned(),
             Self::Size => format!("{} to {} cores", grouped(4u64.pow(key - 1) + 1), grouped(4u64.pow(key))),
-            Self::Partition => named(&log.partitions[key]),
-            Self::User => named(&log.users[key]),
+            Self::Partition | Self::User => named(log.names.text(Name(key))),
         };
         let mut all: Vec<_> =
             groups.into_par_iter().map(|(key, stays)| (name(key), Figures::of(stays.into_iter()))).collect();

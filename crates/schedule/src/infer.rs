@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use maquette_batch::{Allocation, Centre, NodeGroup, Partition};
-use maquette_joblog::{Log, Name, Record};
+use maquette_batch::{Allocation, Centre, Name, NodeGroup, Partition};
+use maquette_joblog::{Log, Record};
 use maquette_machine::hostlist;
 use maquette_report::words::{count, grouped};
 use maquette_units::Bytes;
@@ -68,7 +68,7 @@ struct Host<'a> {
 /// `None` unless nine jobs in ten name their nodes.
 fn of_hosts(log: &Log) -> Option<Centre> {
     let mut by_list: Vec<Vec<&Record>> = vec![Vec::new(); log.hosts.texts().len()];
-    log.jobs.iter().for_each(|job| by_list[job.hosts as usize].push(job));
+    log.jobs.iter().for_each(|job| by_list[job.hosts.0 as usize].push(job));
     let (mut hosts, mut placed): (HashMap<String, Host>, _) = (HashMap::new(), 0);
     for (list, jobs) in log.hosts.texts().iter().zip(by_list).filter(|(_, jobs)| !jobs.is_empty()) {
         let names = hostlist::expand(list, MOST_HOSTS).unwrap_or_else(|_| list.split(',').map(str::to_owned).collect());
@@ -111,7 +111,7 @@ fn assemble<'a>(log: &Log, hosts: impl Iterator<Item = Host<'a>>) -> Centre {
             memory: (memory > 0).then(|| Bytes(memory.saturating_mul(1 << 20))),
         });
     }
-    let named = |(name, partition)| Partition { name: log.partitions[name].to_owned(), ..partition };
+    let named = |(name, partition)| Partition { name: log.names.text(name).to_owned(), ..partition };
     centre.partitions = partitions.into_iter().map(named).collect();
     centre
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
-use maquette_batch::{Centre, Ending, Job, JobId, Policy, Refusal, Run, Schedule, Seconds, Totals};
+use maquette_batch::{Centre, Ending, JobId, Jobs, Policy, Refusal, Run, Schedule, Seconds, Totals};
 use maquette_joblog::Log;
 use maquette_report::words::{count, grouped};
 use miette::{Result, miette};
@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use crate::figures::{Figures, Grouping};
 use crate::history::History;
-use crate::jobs::jobs;
+use crate::jobs::Arrivals;
 
 const STRETCHES: usize = 300;
 
@@ -93,15 +93,14 @@ pub struct Replay {
 impl Replay {
     /// `watch` is told how many jobs are done.
     pub fn of(log: &Log, point: Point, watts: Option<[f64; 2]>, detail: Detail, watch: &dyn Fn(usize)) -> Result<Self> {
-        let (jobs, names) = jobs(log, &point.centre, point.load);
+        let jobs = Arrivals::new(log, &point.centre, point.load);
         let mut watch = |done| {
             watch(done);
             ControlFlow::Continue(())
         };
-        let schedule = maquette_batch::replay(&point.centre, &jobs, &names, &point.policy, &mut watch);
+        let schedule = maquette_batch::replay(&point.centre, &jobs, &log.names, &point.policy, &mut watch);
         let schedule = schedule.map_err(|error| miette!("{}: {error}", point.label()))?;
         let stays = stays(&jobs, &schedule);
-        drop(jobs);
 
         let first = stays.first().map_or(0, |stay| stay.submit);
         let span = [first, stays.iter().map(|stay| stay.end).fold(first, Seconds::max)];
@@ -140,17 +139,20 @@ impl Replay {
     }
 }
 
-fn stays(jobs: &[Job], schedule: &Schedule) -> Vec<Stay> {
-    let mut totals = vec![(0, 0); jobs.len()];
+fn stays(jobs: &Arrivals, schedule: &Schedule) -> Vec<Stay> {
+    let mut totals = vec![(0, 0); jobs.count() as usize];
     for Run { job, start, end, .. } in &schedule.runs {
         let (runs, seconds) = &mut totals[*job as usize];
         (*runs, *seconds) = (*runs + 1, *seconds + end - start);
     }
-    let stay = |((job, asked), (runs, run)): ((JobId, &Job), (u32, Seconds))| {
+    let stay = |(job, (runs, run)): (JobId, (u32, Seconds))| {
         let &Run { start, end, cores, ending, .. } = schedule.last_run(job)?;
+        let asked = jobs.job(job);
         let wait = end - run - asked.eligible.max(asked.submit);
         let recorded_wait = asked.recorded_start.map(|start| start - asked.eligible);
         Some(Stay { job, cores, submit: asked.submit, start, end, wait, recorded_wait, run, runs, ending })
     };
-    (0..).zip(jobs).zip(totals).filter_map(stay).collect()
+    let mut stays = Vec::with_capacity(totals.len());
+    stays.extend((0..).zip(totals).filter_map(stay));
+    stays
 }

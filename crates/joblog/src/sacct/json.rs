@@ -123,7 +123,7 @@ fn add(job: Job, drafts: &mut Drafts) -> Result<()> {
             .map(|text| text.as_deref().unwrap_or_default());
     let (submit, start) = (time.submission.positive().unwrap_or(-1), time.start.positive());
     let never_started = start.is_none() || hosts.starts_with("None");
-    drafts.clusters.number(cluster);
+    drafts.clusters.intern(cluster);
     let job = Record {
         id: id.into(),
         submit,
@@ -136,11 +136,11 @@ fn add(job: Job, drafts: &mut Drafts) -> Result<()> {
         nodes: count("node", ""),
         memory: amount("mem", "") as u64,
         gpus: count("gres", "gpu"),
-        user: drafts.users.number(user),
-        account: drafts.accounts.number(account),
-        partition: drafts.partitions.number(if never_started { "" } else { partition }),
-        qos: drafts.qoses.number(qos),
-        hosts: drafts.hosts.number(hosts),
+        user: drafts.names.intern(user),
+        account: drafts.names.intern(account),
+        partition: drafts.names.intern(if never_started { "" } else { partition }),
+        qos: drafts.names.intern(qos),
+        hosts: drafts.hosts.intern(hosts),
         ..Record::default()
     };
     super::add(Draft { job, never_started, still_running: time.end.positive().is_none(), local: None }, drafts)

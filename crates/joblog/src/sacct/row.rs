@@ -50,7 +50,7 @@ pub fn add(columns: &Columns, row: &Row, drafts: &mut Drafts) -> Result<()> {
     if row.get(State).starts_with("REQUEUE") && !never_started {
         drafts.remarks.of_job(Reason::Requeued, id);
     }
-    drafts.clusters.number(row.get(Cluster));
+    drafts.clusters.intern(row.get(Cluster));
     let job = Record {
         id: id.into(),
         submit: submit.unwrap_or(-1),
@@ -63,11 +63,11 @@ pub fn add(columns: &Columns, row: &Row, drafts: &mut Drafts) -> Result<()> {
         nodes,
         memory,
         gpus,
-        user: drafts.users.number(row.get(User)),
-        account: drafts.accounts.number(row.get(Account)),
-        partition: drafts.partitions.number(if never_started { "" } else { row.get(Partition) }),
-        qos: drafts.qoses.number(row.get(Qos)),
-        hosts: drafts.hosts.number(if row.get(Hosts).ends_with('+') { "" } else { row.get(Hosts) }),
+        user: drafts.names.intern(row.get(User)),
+        account: drafts.names.intern(row.get(Account)),
+        partition: drafts.names.intern(if never_started { "" } else { row.get(Partition) }),
+        qos: drafts.names.intern(row.get(Qos)),
+        hosts: drafts.hosts.intern(if row.get(Hosts).ends_with('+') { "" } else { row.get(Hosts) }),
         ..Record::default()
     };
     let still_running = (end.is_none() && columns.has(&[End])) || matches!(row.get(State), "RUNNING" | "SUSPENDED");
