@@ -39,6 +39,9 @@ pub const RANK_VARIABLES: [&std::ffi::CStr; 3] = [c"MAQUETTE_RANK", c"PMI_RANK",
 /// Holds the number of ranks on a process's node. It starts as [`UNASSIGNED`].
 pub const NODE_SIZE_VARIABLE: &std::ffi::CStr = c"MPI_LOCALNRANKS";
 
+/// Hold a process's rank, its rank on its node, and that node, if `srun` has started them as [`UNASSIGNED`].
+pub const SLURM_VARIABLES: [&std::ffi::CStr; 3] = [c"SLURM_PROCID", c"SLURM_LOCALID", c"SLURM_NODEID"];
+
 /// Holds the seed of `--shuffle`.
 pub const SHUFFLE_VARIABLE: &std::ffi::CStr = c"MAQUETTE_SHUFFLE";
 

@@ -121,7 +121,10 @@ pub fn get_library_version(version: Ptr<u8>, len: Ints) -> Result {
 pub fn get_processor_name(name: Ptr<u8>, len: Ints) -> Result {
     ensure_running()?;
     maquette_rank::saw(maquette_ops::Dependence::NodeName);
-    let node = format!("node{}", world().node);
+    // In a job of a centre, this file names the job's nodes, one on each line.
+    let hosts = std::env::var_os("MAQUETTE_HOSTS").and_then(|file| std::fs::read_to_string(file).ok());
+    let host = hosts.as_ref().and_then(|hosts| hosts.lines().nth(world().node as usize));
+    let node = host.map_or_else(|| format!("node{}", world().node), str::to_owned);
     len.write(name.write_text(node.as_bytes(), MPI_MAX_PROCESSOR_NAME)?)
 }
 
