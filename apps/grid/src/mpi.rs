@@ -2,16 +2,18 @@
 //!
 //! Return codes go unread: MPI's default handler ends the job on any error.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::{CString, c_char, c_int, c_void};
 use std::ptr::null_mut;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
 
-use crate::transport::{Job, Reduction, Request, Transport};
+use crate::transport::{Job, Label, Reduction, Request, Transport};
 
 /// MPI counts in `int`, so longer buffers go in parts.
 const LONGEST_PART: usize = 1 << 30;
+/// More than any ABI's `MPI_MAX_PROCESSOR_NAME`.
+const LONGEST_NAME: usize = 1024;
 const THREAD_SERIALIZED: c_int = 2;
 
 /// An `int` in MPICH, and a pointer in Open MPI.
@@ -35,7 +37,9 @@ impl Handle for usize {
     }
 }
 
+#[derive(Clone, Copy)]
 struct Constants<H> {
+    /// `MPI_COMM_WORLD`, until it is split.
     world: H,
     byte: H,
     int64: H,
@@ -84,12 +88,20 @@ functions! {
     MPI_Test(*mut H, *mut c_int, usize);
     MPI_Allreduce(*const i64, *mut i64, c_int, H, H, H);
     MPI_Bcast(*mut u8, c_int, H, c_int, H);
+    MPI_Alltoallv(*const f64, *const c_int, *const c_int, H, *mut f64, *const c_int, *const c_int, H, H);
+    MPI_Comm_split(H, c_int, c_int, *mut H);
+    MPI_Comm_set_name(H, *const c_char);
+    MPI_Comm_set_info(H, H);
+    MPI_Info_create(*mut H);
+    MPI_Info_set(H, *const c_char, *const c_char);
+    MPI_Info_free(*mut H);
+    MPI_Get_processor_name(*mut u8, *mut c_int);
     MPI_Abort(H, c_int);
     MPI_Finalize();
 }
 
 struct Mpi<H> {
-    functions: Mutex<Functions<H>>,
+    functions: Arc<Mutex<Functions<H>>>,
     constants: Constants<H>,
 }
 
@@ -107,7 +119,7 @@ impl<H: Handle> Mpi<H> {
     fn start(functions: Functions<H>, constants: Constants<H>) -> Self {
         // SAFETY: MPI accepts null for the command line.
         unsafe { (functions.MPI_Init_thread)(null_mut(), null_mut(), THREAD_SERIALIZED, &mut 0) };
-        Self { functions: Mutex::new(functions), constants }
+        Self { functions: Arc::new(Mutex::new(functions)), constants }
     }
 
     fn lock(&self) -> MutexGuard<'_, Functions<H>> {
@@ -170,6 +182,47 @@ impl<H: Handle> Transport for Mpi<H> {
             unsafe { (self.lock().MPI_Bcast)(part.as_mut_ptr(), part.len() as c_int, byte, root as c_int, world) };
         }
     }
+
+    fn all_to_all(&self, (sent, sending): (&[f64], &[usize]), (received, receiving): (&mut [f64], &[usize])) {
+        let Constants { world, int64, .. } = self.constants;
+        let [(sending, from), (receiving, to)] = [layout(sending, sent.len()), layout(receiving, received.len())];
+        let [sending, from, receiving, to] = [&sending, &from, &receiving, &to].map(|list| list.as_ptr());
+        let (sent, received) = (sent.as_ptr(), received.as_mut_ptr());
+        // SAFETY: each list has an entry for each rank, and `layout` checked that the parts fill their buffers.
+        unsafe { (self.lock().MPI_Alltoallv)(sent, sending, from, int64, received, receiving, to, int64, world) };
+    }
+
+    fn split(&self, members: &[usize], label: Label) -> Arc<dyn Transport> {
+        let text = |text: &str| CString::new(text).unwrap_or_default();
+        let (mpi, mut world, mut hints) = (self.lock(), H::default(), H::default());
+        // SAFETY: the pointers are to locals and to C strings, and each handle is made before it is used.
+        unsafe {
+            (mpi.MPI_Comm_split)(self.constants.world, members[0] as c_int, 0, &mut world);
+            (mpi.MPI_Comm_set_name)(world, text(label.name).as_ptr());
+            if let Some(network) = label.network {
+                (mpi.MPI_Info_create)(&mut hints);
+                (mpi.MPI_Info_set)(hints, c"maquette_network".as_ptr(), text(network).as_ptr());
+                (mpi.MPI_Comm_set_info)(world, hints);
+                (mpi.MPI_Info_free)(&mut hints);
+            }
+        }
+        Arc::new(Self { functions: self.functions.clone(), constants: Constants { world, ..self.constants } })
+    }
+
+    fn host(&self) -> Vec<u8> {
+        let (mut name, mut length) = ([0; LONGEST_NAME], 0);
+        // SAFETY: the buffer holds the longest name.
+        unsafe { (self.lock().MPI_Get_processor_name)(name.as_mut_ptr(), &mut length) };
+        name[..length as usize].to_vec()
+    }
+}
+
+/// The counts and the starts of parts that follow each other.
+fn layout(counts: &[usize], length: usize) -> (Vec<c_int>, Vec<c_int>) {
+    assert!(counts.iter().sum::<usize>() == length && c_int::try_from(length).is_ok(), "the counts fit the buffer");
+    let counts = Vec::from_iter(counts.iter().map(|&count| count as c_int));
+    let starts = counts.iter().scan(0, |next, count| Some(std::mem::replace(next, *next + count))).collect();
+    (counts, starts)
 }
 
 impl<H: Handle> Job for Mpi<H> {

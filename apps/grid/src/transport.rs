@@ -1,5 +1,7 @@
 //! The few operations that MPI and the world of threads each provide.
 
+use std::sync::Arc;
+
 /// A send or a receive under way. It owns its buffer, which [`World::wait`](crate::World::wait) gives back.
 #[derive(Debug)]
 #[must_use = "a message is complete only after `World::wait`"]
@@ -31,12 +33,27 @@ pub(crate) const GATHER_TAG: u16 = LAST_USER_TAG + 2;
 pub(crate) const COLLECTIVE_TAG: u16 = LAST_USER_TAG + 3;
 pub(crate) const VOTE_TAG: u16 = LAST_USER_TAG + 4;
 
+/// What a group of ranks is called, and where its messages should go.
+#[derive(Clone, Copy, Debug)]
+pub struct Label<'a> {
+    /// For debuggers and profilers.
+    pub name: &'a str,
+    /// One of the machine's networks, as the hint `maquette_network`. An MPI that does not know the hint ignores it.
+    pub network: Option<&'a str>,
+}
+
 pub(crate) trait Transport: Send + Sync {
     fn send(&self, to: usize, tag: u16, buffer: Vec<u8>) -> Request;
     fn receive(&self, from: usize, tag: u16, buffer: Vec<u8>) -> Request;
     fn wait(&self, requests: &mut [Request]);
     fn reduce(&self, values: &mut [i64], reduction: Reduction);
     fn broadcast(&self, root: usize, bytes: &mut [u8]);
+    /// Each side is a buffer, and how many of its values belong to each rank in turn.
+    fn all_to_all(&self, sent: (&[f64], &[usize]), received: (&mut [f64], &[usize]));
+    /// A transport among `members`, who all give the same list and the same `label`. Every rank calls it.
+    fn split(&self, members: &[usize], label: Label) -> Arc<dyn Transport>;
+    /// The name of the node.
+    fn host(&self) -> Vec<u8>;
 }
 
 /// A transport between processes, which must also be left in good order.
