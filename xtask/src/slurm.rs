@@ -44,7 +44,9 @@ impl Slurm {
     /// Starts the cluster with an empty queue, runs the arguments that are added to this, and stops it.
     pub fn command(&self) -> Command {
         let mut command = Command::new("unshare");
-        command.args(["--net", "bash"]).arg(root().join("xtask/src/slurm.sh")).arg(self.home.path());
+        // With process numbers of its own, no slurmstepd outlives the script.
+        command.args(["--net", "--pid", "--fork", "--kill-child", "--mount-proc", "bash"]);
+        command.arg(root().join("xtask/src/slurm.sh")).arg(self.home.path());
         command.env("ACCOUNTING", self.accounting.clone().unwrap_or_default());
         command
     }
