@@ -48,6 +48,13 @@ impl Workers {
         done.into_iter().map(|(_, result)| result).collect()
     }
 
+    /// Gives each thread an equal part of a range, for work that is the same throughout.
+    pub fn evenly<R: Send>(&self, length: usize, task: &(dyn Fn(std::ops::Range<usize>) -> R + Sync)) -> Vec<R> {
+        let Some(pool) = &self.0 else { return vec![task(0..length)] };
+        let edge = |thread: usize| thread * length / self.threads();
+        pool.broadcast(|thread| task(edge(thread.index())..edge(thread.index() + 1)))
+    }
+
     /// Shares a range out in a few pieces for each thread.
     pub fn share<R: Send>(&self, length: usize, task: &(dyn Fn(std::ops::Range<usize>) -> R + Sync)) -> Vec<R> {
         let pieces = length.min(4 * self.threads() - 3);
