@@ -15,6 +15,7 @@ mod pages;
 mod policies;
 mod process;
 mod programs;
+mod qcd;
 mod ranks;
 mod report;
 mod sharing;
@@ -89,6 +90,16 @@ enum Task {
         #[arg(long, value_name = "PATH")]
         lbm: Option<PathBuf>,
     },
+    /// Check maquette-qcd against exact and published figures
+    Qcd {
+        /// The folder of the public files, which docs/qcd.md lists
+        data: PathBuf,
+        /// Which checks [default: all]
+        checks: Vec<qcd::Check>,
+        /// Use this maquette-qcd instead of building the checkout's
+        #[arg(long, value_name = "PATH")]
+        qcd: Option<PathBuf>,
+    },
     /// Run ruff and mypy on the checkout's Python
     Lint,
     /// Check OTF2 against PyPI's `otf2`
@@ -154,6 +165,7 @@ fn main() -> Result<ExitCode> {
         Task::Browser { quick } => pages::run(&maquette()?, quick)?,
         Task::Formats { folder } => formats::run(&maquette()?, folder.as_deref())?,
         Task::Flow { data, checks, lbm } => flow::run(data, lbm, or_all(&checks))?,
+        Task::Qcd { data, checks, qcd } => qcd::run(data, qcd, or_all(&checks))?,
         Task::Policies { data, checks } => policies::run(&maquette()?, &data, or_all(&checks))?,
         Task::Lint => lint::run().map(|()| true)?,
         Task::Calibration => calibration::run(&maquette()?)?,

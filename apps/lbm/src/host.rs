@@ -1,56 +1,28 @@
 //! Puts a solver on the threads and ranks at hand.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use maquette_boltzmann::{Cut, Obstacles, Setup, Solver};
 use maquette_geometry::{Lattice, Scene};
-use maquette_grid::{Split, World};
-use maquette_units::Bytes;
+use maquette_grid::World;
+pub use maquette_terminal::check_memory;
 
-/// The options that change a run's speed, and not its result.
 #[derive(Debug, clap::Args)]
+#[group(skip)]
 pub struct Parallel {
-    /// Threads in each rank [default: one for each core, or 1 under an MPI launcher]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
-    threads: Option<u16>,
-    /// How ranks share the lattice: auto, slabs, pencils, blocks, or the ranks along each axis, as 1x4x2
-    #[arg(long, default_value = "auto", value_parser = split)]
-    split: Split<3>,
-}
-
-/// Three counts, as `4x4x2`.
-pub fn triple(text: &str) -> Result<[usize; 3], String> {
-    let counts = text.split(['x', 'X', '×', ',']).map(|count| count.trim().parse().ok().filter(|&count| count > 0));
-    let counts = counts.collect::<Option<Vec<usize>>>().and_then(|counts| counts.try_into().ok());
-    counts.ok_or_else(|| "write three whole numbers, as 4x4x2".into())
-}
-
-fn split(text: &str) -> Result<Split<3>, String> {
-    match ["auto", "slabs", "pencils", "blocks"].iter().position(|name| *name == text) {
-        Some(0) => Ok(Split::Auto),
-        Some(axes) => Ok(Split::Axes(axes)),
-        None => triple(text).map(Split::Ranks).map_err(|cure| format!("{cure}, or auto, slabs, pencils or blocks")),
-    }
+    #[command(flatten)]
+    options: maquette_terminal::Parallel<3>,
 }
 
 impl Parallel {
     pub fn apply(&self, world: &World, setup: &mut Setup) {
-        setup.threads = self.threads.map_or(world.default_threads(), usize::from);
-        setup.split = self.split;
+        setup.threads = self.options.threads(world);
+        setup.split = self.options.split;
     }
 }
 
-/// Refuses a run of which one rank's share is more than its host has. Collective.
-pub fn check_memory(world: &World, bytes: u64, cure: &str) -> Result<()> {
-    let host = rustix::system::sysinfo();
-    let installed = world.min(host.totalram as f64 * f64::from(host.mem_unit)) as u64;
-    let share = bytes / world.size() as u64;
-    ensure!(
-        share <= installed,
-        "each rank needs {}, and its host has {}\nhelp: {cure}, or use more nodes",
-        Bytes(share),
-        Bytes(installed)
-    );
-    Ok(())
+/// Three counts, as `4x4x2`.
+pub fn triple(text: &str) -> Result<[usize; 3], String> {
+    maquette_terminal::counts(text)
 }
 
 struct Placed<'a>(&'a Scene, Lattice);

@@ -2,7 +2,6 @@
 
 mod bench;
 mod case;
-mod console;
 mod drag;
 mod fluid;
 mod host;
@@ -17,7 +16,7 @@ mod space;
 use std::process::ExitCode;
 
 use clap::Parser;
-use maquette_grid::World;
+use maquette_terminal as console;
 
 /// A lattice Boltzmann flow solver. It runs on threads, under mpiexec and under `maquette run`.
 #[derive(Parser)]
@@ -35,24 +34,10 @@ enum Command {
 
 /// Runs the command line.
 pub fn main() -> ExitCode {
-    World::main(|world| match Command::try_parse() {
-        Ok(Command::Run(run)) => run.execute(world),
-        Ok(Command::Drag(drag)) => drag.execute(world),
-        Ok(Command::Permeability(permeability)) => permeability.execute(world),
-        Ok(Command::Bench(bench)) => bench.execute(world),
-        Err(usage) => explain(world, &usage),
+    maquette_terminal::main(|command, world| match command {
+        Command::Run(run) => run.execute(world),
+        Command::Drag(drag) => drag.execute(world),
+        Command::Permeability(permeability) => permeability.execute(world),
+        Command::Bench(bench) => bench.execute(world),
     })
-}
-
-/// Prints help, or fails with a mistake in the arguments, once for all ranks.
-fn explain(world: &World, usage: &clap::Error) -> anyhow::Result<()> {
-    let text = usage.to_string();
-    if let Some(mistake) = text.strip_prefix("error: ") {
-        anyhow::bail!("{}", mistake.trim_end());
-    }
-    if world.is_root() {
-        // Whoever reads the help may stop early.
-        let _ = usage.print();
-    }
-    Ok(())
 }

@@ -5,6 +5,8 @@
 pub enum Scale {
     /// Evenly, from zero.
     Linear,
+    /// Evenly, over just the values that there are.
+    Fitted,
     /// By their logarithm, with ticks at powers of two.
     Doubling,
     /// By their logarithm, with ticks at round decimal numbers.
@@ -49,6 +51,11 @@ impl Axis {
             }
             Scale::Linear => {
                 let ends = [least.min(0.0), if most > 0.0 { 1.06 * most } else { 1.0 }];
+                (ends, even(ends, room))
+            }
+            Scale::Fitted => {
+                let margin = (0.05 * (most - least)).max(if most == 0.0 { 1e-9 } else { 1e-6 * most.abs() });
+                let ends = [least - margin, most + margin];
                 (ends, even(ends, room))
             }
             Scale::Doubling | Scale::Logarithmic => {

@@ -63,10 +63,14 @@ pub fn run(data: PathBuf, binary: Option<PathBuf>, checks: &[Check]) -> Result<b
 
 /// The checkout's `maquette-lbm`, in release.
 pub fn build() -> Result<PathBuf> {
+    build_solver("maquette-lbm")
+}
+
+pub fn build_solver(name: &str) -> Result<PathBuf> {
     let (sh, cargo) = (Shell::new()?, env!("CARGO"));
     sh.change_dir(root());
-    cmd!(sh, "{cargo} build --release --bin maquette-lbm").quiet().run()?;
-    Ok(target().join("release/maquette-lbm"))
+    cmd!(sh, "{cargo} build --release --bin {name}").quiet().run()?;
+    Ok(target().join("release").join(name))
 }
 
 struct Lab {
@@ -100,18 +104,18 @@ impl Lab {
 }
 
 /// These runs have no time limit, and show their progress.
-fn json(command: &mut Command) -> Result<Value> {
+pub fn json(command: &mut Command) -> Result<Value> {
     let output = command.stderr(Stdio::inherit()).output()?;
     ensure!(output.status.success(), "{command:?} ended with {}", output.status);
     Ok(serde_json::from_slice(&output.stdout)?)
 }
 
-fn number(json: &Value, pointer: &str) -> Result<f64> {
+pub fn number(json: &Value, pointer: &str) -> Result<f64> {
     json.pointer(pointer).and_then(Value::as_f64).with_context(|| format!("there is no {pointer} in {json}"))
 }
 
 /// The lines of a table that hold only numbers.
-fn rows(path: &Path) -> Result<Vec<Vec<f64>>> {
+pub fn rows(path: &Path) -> Result<Vec<Vec<f64>>> {
     let text = fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
     let numbers =
         |line: &str| line.split([',', ' ']).filter(|word| !word.is_empty()).map(|word| word.parse().ok()).collect();

@@ -7,6 +7,9 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
+/// The solver that the tests are named after.
+pub const BINARY: &str = env!(concat!("CARGO_BIN_EXE_maquette-", env!("CARGO_CRATE_NAME")));
+
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
 }
@@ -44,7 +47,7 @@ impl Desk {
 
     /// The words are split at spaces. It runs on one thread unless they say otherwise.
     pub fn command(&self, words: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_maquette-lbm"));
+        let mut command = Command::new(BINARY);
         command.current_dir(self.0.path()).args(words.split_whitespace());
         command.args((!words.contains("--threads")).then_some("--threads=1"));
         command

@@ -15,6 +15,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 /// Between lines of progress in a log.
 const LOG_PAUSE: Duration = Duration::from_secs(30);
 
+/// Prints from rank 0.
 pub struct Console {
     world: World,
     /// Whether standard output is kept for JSON.
@@ -22,6 +23,7 @@ pub struct Console {
 }
 
 impl Console {
+    /// `json` is where the result will go.
     pub fn new(world: &World, json: Option<&Path>) -> Self {
         Self { world: world.clone(), json_out: json == Some(Path::new("-")) }
     }
@@ -32,6 +34,7 @@ impl Console {
         if self.json_out { self.tell(io::stderr(), &line) } else { self.tell(io::stdout(), &line) }
     }
 
+    /// A line on standard error.
     pub fn warn(&self, text: impl std::fmt::Display) {
         self.tell(io::stderr(), &format!("warning: {text}\n"));
     }
@@ -54,6 +57,7 @@ impl Console {
         Ok(())
     }
 
+    /// Starts to show progress.
     pub fn progress(&self, title: &str) -> Progress {
         let on_terminal = self.world.is_root() && io::stderr().is_terminal();
         let bar = if on_terminal { ProgressBar::new(1000) } else { ProgressBar::hidden() };
@@ -105,6 +109,7 @@ impl Progress {
         self.bar.suspend(print);
     }
 
+    /// `share` is what is done, from 0 to 1.
     pub fn show(&mut self, share: f64, message: String) {
         if let Some(logged) = self.logged.as_mut().filter(|logged| logged.elapsed() > LOG_PAUSE) {
             *logged = Instant::now();
@@ -125,6 +130,7 @@ impl Drop for Progress {
 pub struct Interrupt(Arc<AtomicBool>);
 
 impl Interrupt {
+    /// From now on, they do not end the process.
     pub fn watch() -> Result<Self> {
         let flag = Arc::<AtomicBool>::default();
 
@@ -134,6 +140,7 @@ impl Interrupt {
         Ok(Self(flag))
     }
 
+    /// Whether one has come to this rank.
     pub fn is_raised(&self) -> bool {
         self.0.load(Relaxed)
     }
@@ -145,6 +152,7 @@ pub fn roughly(seconds: f64) -> String {
         ..100.0 => format!("{:.0} s", seconds.max(1.0)),
         ..6000.0 => format!("{:.0} min", seconds / 60.0),
         ..172_800.0 => format!("{:.1} h", seconds / 3600.0),
-        _ => format!("{} days", crate::quantity::short((seconds / 86400.0).round())),
+        ..8.64e10 => format!("{:.0} days", seconds / 86400.0),
+        _ => format!("{:.1e} days", seconds / 86400.0),
     }
 }
