@@ -294,6 +294,8 @@ pub struct JobQuery {
     pub submitted_until: Option<Seconds>,
     /// Only so many, with the highest numbers.
     pub last: Option<usize>,
+    /// Only those with numbers below this, for the next page.
+    pub before: Option<JobId>,
 }
 
 /// Jobs, by ascending number.
@@ -315,7 +317,7 @@ pub struct Control {
 }
 
 /// What can be done to a job.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "action", rename_all = "snake_case")]
 #[expect(missing_docs)]
 pub enum Action {
@@ -331,6 +333,14 @@ pub enum Action {
     /// The holder of an interactive job is done.
     Finish {
         exit: Exit,
+    },
+    /// Changes what is given. Only the name and the comment of a job that has started can change.
+    Update {
+        name: Option<String>,
+        comment: Option<String>,
+        time_limit: Option<Seconds>,
+        partition: Option<String>,
+        dependencies: Option<Vec<Dependency>>,
     },
 }
 

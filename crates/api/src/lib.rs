@@ -8,6 +8,7 @@ mod folder;
 mod job;
 mod nodes;
 mod operation;
+mod pattern;
 pub mod route;
 mod status;
 mod submission;
@@ -18,6 +19,7 @@ pub use folder::*;
 pub use job::*;
 pub use nodes::Nodes;
 pub use operation::*;
+pub use pattern::Writer;
 pub use status::*;
 pub use submission::*;
 

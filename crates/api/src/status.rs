@@ -12,6 +12,8 @@ use crate::{FaultKind, JobId, JobState, Nodes, PowerControl, Seconds};
 pub struct Status {
     /// The machine's name, which is also the cluster's.
     pub machine: String,
+    /// What `-m` takes for it.
+    pub machine_argument: String,
     pub summary: String,
     pub policy: String,
     /// The user who started it.
