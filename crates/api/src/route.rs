@@ -30,6 +30,14 @@ pub const USAGE: &str = "/api/usage";
 pub const RAS: &str = "/api/ras";
 /// GET: a stream of [`Event`](crate::Event).
 pub const EVENTS: &str = "/api/events";
+/// GET with `?step=N`: the HTML report of an MPI run, as plain text.
+pub const REPORT: &str = "/api/jobs/{id}/report";
+/// GET: what needs an operator's attention.
+pub const ATTENTION: &str = "/api/attention";
+/// POST anything: a link that opens the console once with this token's rights, as a string.
+pub const LINKS: &str = "/api/links";
+/// GET: Prometheus's text format.
+pub const METRICS: &str = "/metrics";
 
 /// A path, for one job.
 pub fn of(path: &str, job: crate::JobId) -> String {
