@@ -24,6 +24,8 @@ pub struct Analysis {
     pub traffic_block: u32,
     /// The machine's first network, and then any second.
     pub networks: Vec<Network>,
+    /// What each network carried for each MPI function, by network and then the most bytes first.
+    pub carried: Vec<Carried>,
     /// The chain of work and messages that ends last.
     pub critical_path: CriticalPath,
     /// What the ranks did when.
@@ -84,6 +86,24 @@ pub struct Region {
     pub time: Spread,
     /// Where the mean went.
     pub split: Split,
+}
+
+/// The messages of one MPI function on one network.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Carried {
+    /// What the machine file calls the network. Messages that stay inside a node have none.
+    pub network: Option<String>,
+    /// The function that started them.
+    pub call: &'static str,
+    /// Each counts once, however many links it crosses.
+    pub load: Load,
+}
+
+impl Carried {
+    /// The network's name, or "inside nodes".
+    pub fn place(&self) -> &str {
+        self.network.as_deref().unwrap_or("inside nodes")
+    }
 }
 
 /// The counters of one network.

@@ -116,6 +116,7 @@ pub fn analyse(
         regions: tables::regions(&profile),
         traffic: traffic.pairs,
         traffic_block: traffic.block,
+        carried: links::carried(traffic.carried, &networks),
         networks,
         critical_path: path::critical_path(&profile, &sites, until),
         timeline: Timeline::new(&profile, &sites, (until, is_cut), options.full_timeline),

@@ -14,7 +14,7 @@ mod tables;
 mod timeline;
 mod verdict;
 
-pub use analysis::{Analysis, CriticalPath, Leg, Network, Region, Site, Spread};
+pub use analysis::{Analysis, Carried, CriticalPath, Leg, Network, Region, Site, Spread};
 pub use inquiry::{Options, analyse, flows, timeline, traffic};
 pub use maquette_engine::{Load, Pair, Setting, Traffic};
 pub use subject::{Modelled, Subject, Timed, Watch};

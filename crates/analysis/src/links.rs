@@ -1,18 +1,29 @@
 //! The counters of each network, with its busiest links by name.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use maquette_engine::Load;
 use maquette_machine::{LinkKind, Partition};
 use maquette_units::{Link, Rank, Time};
 
-use crate::Network;
+use crate::tables::call_name;
+use crate::{Carried, Network};
 
 const BUSIEST: usize = 12;
 
 pub(crate) fn networks(partition: &Partition, loads: Vec<Vec<Load>>, duration: Time) -> Vec<Network> {
     let networks = [partition].into_iter().chain(partition.side());
     networks.zip(loads).map(|(partition, links)| network(partition, links, duration)).collect()
+}
+
+pub(crate) fn carried(loads: BTreeMap<(Option<usize>, u16), Load>, networks: &[Network]) -> Vec<Carried> {
+    let mut loads = Vec::from_iter(loads.into_iter().filter(|(_, load)| load.messages > 0.0));
+    loads.sort_by_key(|&((network, _), load)| (network.unwrap_or(usize::MAX), Reverse(load.bytes as u64)));
+    let name = |network: usize| networks[network].name.clone();
+    let row =
+        |((network, function), load)| Carried { network: Option::map(network, name), call: call_name(function), load };
+    loads.into_iter().map(row).collect()
 }
 
 fn network(partition: &Partition, links: Vec<Load>, duration: Time) -> Network {

@@ -27,8 +27,7 @@ impl Sites {
             let offset = if is_unknown { site.address() } else { location.line.map_or(location.offset, |_| 0) };
             let position =
                 known.entry((site.function(), Location { offset, ..location.clone() })).or_insert_with(|| {
-                    let call = if site.function() == 0 { "MPI" } else { maquette_functions::name(site.function()) };
-                    blanks.push(Site { call, location, ..Site::default() });
+                    blanks.push(Site { call: call_name(site.function()), location, ..Site::default() });
                     blanks.len() as u32 - 1
                 });
             positions.insert(*site, *position);
@@ -57,6 +56,10 @@ impl Sites {
     pub fn of_rank(&self, uses: &[SiteUse]) -> Vec<u32> {
         uses.iter().map(|used| self.positions[&used.site]).collect()
     }
+}
+
+pub(crate) fn call_name(function: u16) -> &'static str {
+    if function == 0 { "MPI" } else { maquette_functions::name(function) }
 }
 
 pub(crate) fn uses(profile: &Profile) -> impl Iterator<Item = &SiteUse> {

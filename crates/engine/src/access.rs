@@ -25,7 +25,7 @@ const REPLY: u32 = 1 << 31;
 pub(crate) struct Journey {
     pub access: Access,
     pub origin: Rank,
-    request: Id<Request>,
+    pub request: Id<Request>,
     watcher: Option<Id<Request>>,
     ticket: Ticket,
     via: Via,
@@ -123,12 +123,13 @@ impl Engine {
         (message.eager, message.is_posted, message.receiver) = (true, true, Some(Party::Journey(id)));
         message.announced = message.stamp.at.max(self.now);
         self.ports[message.from.index()].count(message.bytes);
-        if let Some(probe) = &mut self.probe {
-            probe.count_message(&message);
-        }
         self.in_flight += 1;
         let (time, key) = (message.announced, message.key());
-        self.agenda.push(time, key, Event::Announce(self.messages.insert(message)));
+        let message = self.messages.insert(message);
+        if self.probe.is_some() {
+            self.count_message(message);
+        }
+        self.agenda.push(time, key, Event::Announce(message));
     }
 
     /// One of its two messages has arrived, or is known to.

@@ -30,9 +30,10 @@ impl Engine {
         message.announced = message.stamp.at.max(self.now);
         (message.ready, message.order) = (ready, port.sent as u32);
         port.count(message.bytes);
-        if let Some(probe) = &mut self.probe {
-            probe.count_message(message);
+        if self.probe.is_some() {
+            self.count_message(id);
         }
+        let message = &self.messages[id];
         self.in_flight += 1;
         let free_sender = message.sender.filter(|_| message.mode == Mode::Buffered);
         if message.bytes.0 == 0 && !message.is_visible() && self.fabric.ignores_empty_transfers() {

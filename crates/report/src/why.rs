@@ -13,8 +13,15 @@ const WIDTH: usize = 116;
 pub fn why(analysis: &Analysis) -> String {
     let verdict = &analysis.verdict;
     let sentences: String = verdict.sentences.iter().map(|sentence| wrapped(sentence)).collect();
-    let tables =
-        [gains(analysis), calls(analysis), sites(analysis), regions(analysis), path(analysis), links(analysis)];
+    let tables = [
+        gains(analysis),
+        calls(analysis),
+        sites(analysis),
+        regions(analysis),
+        path(analysis),
+        carried(analysis),
+        links(analysis),
+    ];
     format!("\n{}\n{sentences}{}", verdict.headline, tables.concat())
 }
 
@@ -70,6 +77,16 @@ fn path(analysis: &Analysis) -> String {
     let notable = parts.into_iter().filter(|&(_, time, _)| time > path.length.scaled(0.005)).take(MOST_ROWS);
     let rows = notable.map(|(call, time, place)| [call.into(), time.to_string(), share(time, path.length), place]);
     table(["critical path", "time", "share", ""], rows)
+}
+
+/// With one network, the table would say little that the calls do not.
+fn carried(analysis: &Analysis) -> String {
+    let places = analysis.carried.chunk_by(|a, b| a.network == b.network).filter(|_| analysis.networks.len() > 1);
+    let rows = places.flat_map(|calls| calls.iter().take(MOST_ROWS / 2)).map(|carried| {
+        let (bytes, messages) = (Bytes(carried.load.bytes as u64), carried.load.messages.round() as u64);
+        [carried.place().into(), bytes.to_string(), grouped(messages), carried.call.into()]
+    });
+    table(["traffic by network", "bytes", "messages", "sent by"], rows)
 }
 
 fn links(analysis: &Analysis) -> String {

@@ -1,6 +1,6 @@
 //! An analysis as JSON. Whatever names a site gives its position in `sites`.
 
-use maquette_analysis::{Analysis, CriticalPath, Gain, Network, Region, Site, Spread, Verdict};
+use maquette_analysis::{Analysis, Carried, CriticalPath, Gain, Network, Region, Site, Spread, Verdict};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
@@ -17,6 +17,7 @@ pub(crate) struct Why<'a> {
     #[serde(serialize_with = "traffic")]
     traffic: &'a Analysis,
     networks: Vec<Counters<'a>>,
+    traffic_by_network: Vec<Value>,
 }
 
 #[derive(Serialize)]
@@ -39,6 +40,7 @@ impl<'a> From<&'a Analysis> for Why<'a> {
             traffic_block: analysis.traffic_block,
             traffic: analysis,
             networks: analysis.networks.iter().map(counters).collect(),
+            traffic_by_network: analysis.carried.iter().map(carried).collect(),
         }
     }
 }
@@ -109,6 +111,10 @@ fn path(path: &CriticalPath) -> Value {
         "ranks": Value::from_iter(path.ranks.iter().map(|(rank, time)| json!({"rank": rank.0, "seconds": time.seconds()}))),
         "legs": Value::from_iter(path.legs.iter().map(|leg| json!([leg.rank.0, leg.start.seconds(), leg.end.seconds(), leg.site]))),
     })
+}
+
+fn carried(Carried { network, call, load }: &Carried) -> Value {
+    json!({"network": network, "call": call, "messages": whole(load.messages), "bytes": whole(load.bytes)})
 }
 
 fn counters(network: &Network) -> Counters<'_> {

@@ -100,3 +100,19 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn traffic_is_told_apart_by_network_and_call() {
+    let ring = "[side_network]\nname = \"ring\"\ntopology = \"torus\"\nshape = [4]";
+    let topology = format!("{CROSSBAR}\nlink_bandwidth = \"1 GB/s\"\nlink_latency = \"0.5 us\"\n{ring}");
+    let analysis = Program::new(4, |code, rank| {
+        code.shift(10, [(rank + 3) % 4, (rank + 1) % 4], 1000);
+        code.barrier(20, rank);
+    })
+    .on(&topology);
+    let rows = analysis.carried.iter().map(|row| (row.place(), row.call, row.load.messages, row.load.bytes));
+    assert_eq!(
+        Vec::from_iter(rows),
+        [("network", "MPI_Barrier", 4.0, 0.0), ("ring", "MPI_Isend", 4.0, 4000.0), ("ring", "MPI_Barrier", 4.0, 0.0)]
+    );
+}

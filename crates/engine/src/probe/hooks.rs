@@ -6,7 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::{Balancer, Call, Counter, Detail, Origin, Probe, Profile, RankProfile, Setting, Watch};
 use crate::actor::{Queued, Work};
-use crate::request::Progress;
+use crate::message::Message;
+use crate::request::{Party, Progress};
+use crate::store::Id;
 use crate::{Engine, Split};
 
 /// A rank that computes longer than this after a poll was not just waiting for its answer.
@@ -55,6 +57,20 @@ impl Engine {
             traffic: probe.counter.map(Counter::finish),
             phases: probe.balancer.map(Balancer::finish),
         })
+    }
+
+    /// A message counts for the call that started its request, wherever the rank is by now.
+    #[inline(never)]
+    pub(crate) fn count_message(&mut self, id: Id<Message>) {
+        let Some(Probe { counter: Some(counter), origins, watches, .. }) = self.probe.as_deref_mut() else { return };
+        let message = &self.messages[id];
+        let request = message.sender.or(message.receiver).map(|party| match party {
+            Party::Request(request) => request,
+            Party::Task(task) => self.tasks[task].request,
+            Party::Journey(journey) => self.windows.journeys[journey].request,
+        });
+        let origin = request.and_then(|request| origins.get(request.number() as usize));
+        counter.count(message, origin.map_or(0, |origin| origin.function), watches[message.from.index()].weight);
     }
 
     pub(crate) fn admit_region(&mut self, level: i32, name: String) -> Work {
@@ -129,7 +145,7 @@ impl Engine {
         let number = id.number() as usize;
         if let Work::Wait(_) = work {
             let Progress::Complete(completion) = request.progress else { return (None, false) };
-            let Origin { peer, started } = probe.origins.get(number).copied().unwrap_or_default();
+            let Origin { peer, started, .. } = probe.origins.get(number).copied().unwrap_or_default();
             // Hardware may have had all that a collective needs long before this member entered it.
             let ready = if peer.is_none() { completion.ready.max(started) } else { completion.ready };
             let peer = if ready == started { Some(request.owner) } else { peer };
@@ -163,10 +179,11 @@ impl Engine {
             }
             Progress::Held(_) | Progress::Complete(_) => None,
         };
+        let function = watch.profile.sites[watch.current].site.function();
         if probe.origins.len() <= number {
             probe.origins.resize(2 * number + 1, Origin::default());
         }
-        probe.origins[number] = Origin { peer, started: clock };
+        probe.origins[number] = Origin { peer, started: clock, function };
         (None, matches!(request.progress, Progress::Collective(_)))
     }
 

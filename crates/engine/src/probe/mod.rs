@@ -12,7 +12,6 @@ use maquette_units::{Rank, Time};
 use rustc_hash::FxHashMap;
 
 use crate::actor::Work;
-use crate::message::Message;
 use balance::Balancer;
 pub use balance::{Balance, Phase, Phases};
 pub use profile::{Call, Profile, RankProfile, RegionUse, SiteUse};
@@ -41,11 +40,12 @@ struct Watch {
     regions: Regions,
 }
 
-/// The other end of a request, and when its owner started it.
+/// The other end of a request, and when and with which function its owner started it.
 #[derive(Clone, Copy, Default)]
 struct Origin {
     peer: Option<Rank>,
     started: Time,
+    function: u16,
 }
 
 pub(crate) struct Probe {
@@ -62,13 +62,6 @@ pub(crate) struct Probe {
 }
 
 impl Probe {
-    #[inline(never)]
-    pub fn count_message(&mut self, message: &Message) {
-        if let Some(counter) = &mut self.counter {
-            counter.count(message, self.watches[message.from.index()].weight);
-        }
-    }
-
     /// Notes the site of an op, and says whether the op begins a call. A loop that only starts requests is one call.
     fn enter(&mut self, rank: Rank, site: CallSite, work: Work) -> bool {
         let watch = &mut self.watches[rank.index()];

@@ -1,5 +1,7 @@
 //! Who sends how much to whom, and what that puts on each link.
 
+use std::collections::BTreeMap;
+
 use maquette_fabric::Net;
 use maquette_machine::Partition;
 use maquette_units::{Link, Rank};
@@ -50,6 +52,8 @@ pub struct Traffic {
     pub pairs: Vec<Pair>,
     /// For the first network and then any second, by the number of the link.
     pub links: Vec<Vec<Load>>,
+    /// By the position of the network in `links`, or none inside a node, and the number of the function that sent it.
+    pub carried: BTreeMap<(Option<usize>, u16), Load>,
 }
 
 pub(super) struct Counter {
@@ -60,6 +64,7 @@ pub(super) struct Counter {
     /// Empty until then.
     blocks: Vec<Load>,
     links: Vec<Vec<Load>>,
+    carried: BTreeMap<(Option<usize>, u16), Load>,
 }
 
 impl Counter {
@@ -71,15 +76,20 @@ impl Counter {
             len: 0,
             blocks: Vec::new(),
             links: networks.map(|network| vec![Load::default(); network.link_count() as usize]).collect(),
+            carried: BTreeMap::new(),
         }
     }
 
-    pub fn count(&mut self, message: &Message, weight: f64) {
+    pub fn count(&mut self, message: &Message, function: u16, weight: f64) {
+        let one = Load { messages: 1.0, bytes: message.bytes.0 as f64 };
+        let leaves_node = self.partition.node_of(message.from) != self.partition.node_of(message.to);
+        let network = leaves_node.then_some(usize::from(message.network == Net::Side));
+        self.carried.entry((network, function)).or_default().add(one, weight);
         let load = self.recent[message.from.index()].entry((message.to, message.network)).or_insert_with(|| {
             self.len += 1;
             Load::default()
         });
-        load.add(Load { messages: 1.0, bytes: message.bytes.0 as f64 }, weight);
+        load.add(one, weight);
         if self.len > MOST_PAIRS.0 + MOST_PAIRS.1 * self.recent.len() {
             self.coarsen();
         }
@@ -137,6 +147,6 @@ impl Counter {
                 load,
             }));
         }
-        Traffic { block, pairs, links: self.links }
+        Traffic { block, pairs, links: self.links, carried: self.carried }
     }
 }

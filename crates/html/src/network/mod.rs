@@ -6,7 +6,7 @@ mod ring;
 mod sketch;
 mod tiers;
 
-use maquette_analysis::Network;
+use maquette_analysis::{Analysis, Carried, Load, Network};
 use maquette_machine::Partition;
 use maquette_page::Column::{Number, Text};
 use maquette_page::{Diagram, Entry, Figure, Heat, Sheet, Table, shortened};
@@ -34,7 +34,27 @@ pub(crate) fn cards(focus: &Focus) -> Option<Markup> {
             busiest(focus, network, title("Busiest links", network)),
         ]
     });
-    cards.flatten().reduce(|cards, card| html! { (cards) (card) })
+    [carried(focus)].into_iter().chain(cards).flatten().reduce(|cards, card| html! { (cards) (card) })
+}
+
+fn carried(focus: &Focus) -> Option<Markup> {
+    let Analysis { networks, carried, .. } = focus.analysis;
+    let row = |carried: &Carried| {
+        let Load { messages, bytes } = carried.load;
+        let sizes = [Entry::number(Bytes(bytes.round() as u64), bytes), Entry::number(messages.round(), messages)];
+        [Entry::text(carried.place()), Entry::text(carried.call)].into_iter().chain(sizes).collect()
+    };
+    let cells = |row: &Carried| {
+        [shortened(row.place(), 240).into(), row.call.into(), row.load.bytes.into(), row.load.messages.into()]
+    };
+    let table = Table {
+        title: "Traffic by network".to_owned(),
+        caption: "A message counts once, however many links it crosses.".to_owned(),
+        columns: vec![Text("Network"), Text("Sent by"), Number("Bytes"), Number("Messages")],
+        rows: carried.iter().map(row).collect(),
+        sheet: Sheet::new(["network", "call", "bytes", "messages"]).with_rows(carried.iter().map(cells)),
+    };
+    (networks.len() > 1 && !carried.is_empty()).then(|| table.render())
 }
 
 fn drawing(focus: &Focus, partition: &Partition, network: &Network, title: String) -> Option<Markup> {
