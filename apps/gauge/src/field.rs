@@ -1,7 +1,9 @@
 //! A link on each site, along each axis.
 
-use bytemuck::{bytes_of, pod_read_unaligned};
-use maquette_grid::Halo;
+use std::path::Path;
+
+use bytemuck::{bytes_of, cast_slice, cast_slice_mut, pod_read_unaligned};
+use maquette_grid::{Halo, checkpoint};
 
 use crate::layout::{Layout, Side};
 use crate::{Error, Lattice, Random, Site, Stream, Su3};
@@ -62,10 +64,28 @@ impl GaugeField {
         &self.links[self.layout.index(place)][axis]
     }
 
+    /// Writes a checkpoint, with the root's `header`. Collective.
+    pub fn save(&self, path: &Path, header: &[u8]) -> Result<(), Error> {
+        let fill = |row, bytes: &mut [u8]| bytes.copy_from_slice(cast_slice(self.row(row)));
+        Ok(checkpoint::write(self.lattice.world(), self.lattice.decomposition(), path, header, Self::SITE_BYTES, fill)?)
+    }
+
+    /// Takes its links from a checkpoint that any ranks wrote. After an error they are of no use. Collective.
+    pub fn load(&mut self, path: &Path) -> Result<(), Error> {
+        let lattice = self.lattice.clone();
+        let take = |row, bytes: &[u8]| cast_slice_mut(self.row_mut(row)).copy_from_slice(bytes);
+        checkpoint::read(lattice.world(), lattice.decomposition(), path, Self::SITE_BYTES, take)?;
+        self.refresh();
+        Ok(())
+    }
+
     /// The sites from this one to the end of its row of the block.
+    pub(crate) fn row(&self, site: Site) -> &[[Su3; 4]] {
+        &self.links[self.layout.rest_of_row(site)]
+    }
+
     pub(crate) fn row_mut(&mut self, site: Site) -> &mut [[Su3; 4]] {
-        let block = self.lattice.block();
-        &mut self.links[self.layout.index(self.layout.place(site))..][..block.start[0] + block.size[0] - site[0]]
+        &mut self.links[self.layout.rest_of_row(site)]
     }
 
     /// Brings the whole rim up to date. Collective.

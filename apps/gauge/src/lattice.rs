@@ -3,6 +3,7 @@
 use std::array::from_fn;
 
 use maquette_grid::{Block, Decomposition, Split, Workers, World};
+use maquette_simd::Isa;
 
 use crate::Error;
 
@@ -22,6 +23,7 @@ pub struct Lattice {
     decomposition: Decomposition<4>,
     block: Block<4>,
     workers: Workers,
+    isa: Isa,
 }
 
 impl Lattice {
@@ -30,12 +32,22 @@ impl Lattice {
         Self::check(size)?;
         let decomposition = Decomposition::new(size, [true; 4], world.size(), split)?;
         let (block, workers) = (decomposition.block(world.rank()), Workers::new(threads).map_err(Error::Threads)?);
-        Ok(Self { world: world.clone(), decomposition, block, workers })
+        Ok(Self { world: world.clone(), decomposition, block, workers, isa: Isa::best() })
     }
 
     /// On one rank and one thread.
     pub fn alone(size: [usize; 4]) -> Result<Self, Error> {
         Self::new(&World::alone(), size, Split::Auto, 1)
+    }
+
+    /// With other vectors than the widest.
+    pub fn with_isa(self, isa: Isa) -> Self {
+        Self { isa, ..self }
+    }
+
+    /// The vectors that its kernels use.
+    pub fn isa(&self) -> Isa {
+        self.isa
     }
 
     /// Whether a lattice can have these extents.

@@ -1,6 +1,7 @@
 //! Where a rank keeps its sites: in order, inside a rim of copies along each axis that ranks divide.
 
 use std::array::from_fn;
+use std::ops::Range;
 
 use maquette_grid::Block;
 
@@ -12,8 +13,22 @@ pub type Place = [usize; 4];
 /// The direction of a neighbouring block.
 pub type Side = [i32; 4];
 
+/// A site of the block, and the way to its neighbours.
+#[derive(Clone, Copy)]
+pub struct Point {
+    /// In the layout.
+    pub index: usize,
+    /// In the whole lattice.
+    pub number: usize,
+    /// What to add to the index, with wrapping, for a step forwards or backwards along each axis.
+    pub up: [usize; 4],
+    pub down: [usize; 4],
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Layout {
+    /// Of the whole lattice.
+    size: [usize; 4],
     block: Block<4>,
     rim: [usize; 4],
     strides: [usize; 4],
@@ -25,7 +40,8 @@ impl Layout {
     pub fn new(lattice: &Lattice) -> Self {
         let (block, rim) = (lattice.block(), lattice.decomposition().ranks().map(|ranks| usize::from(ranks > 1)));
         let padded: [usize; 4] = from_fn(|axis| block.size[axis] + 2 * rim[axis]);
-        Self { block, rim, strides: from_fn(|axis| padded[..axis].iter().product()), length: padded.iter().product() }
+        let strides = from_fn(|axis| padded[..axis].iter().product());
+        Self { size: lattice.size(), block, rim, strides, length: padded.iter().product() }
     }
 
     /// Of a site of this block.
@@ -37,6 +53,38 @@ impl Layout {
     #[inline(always)]
     pub fn index(&self, place: Place) -> usize {
         (0..4).map(|axis| place[axis] * self.strides[axis]).sum()
+    }
+
+    /// The indices from a site of this block to the end of its row.
+    pub fn rest_of_row(&self, site: Site) -> Range<usize> {
+        let first = self.index(self.place(site));
+        first..first + self.block.start[0] + self.block.size[0] - site[0]
+    }
+
+    /// The sites in some of the block's rows: all, or those of one parity.
+    #[inline(always)]
+    pub fn points(&self, rows: Range<usize>, parity: Option<usize>) -> impl Iterator<Item = Point> {
+        let Block { start, size } = self.block;
+        rows.flat_map(move |row| {
+            let within = [0, row % size[1], row / size[1] % size[2], row / size[1] / size[2]];
+            let site: Site = from_fn(|axis| start[axis] + within[axis]);
+            let steps: [[usize; 2]; 4] = from_fn(|axis| self.steps(axis, within[axis]));
+            let index = self.index(self.place(site));
+            let number = (0..4).rev().fold(0, |number, axis| number * self.size[axis] + site[axis]);
+            let skipped = parity.map_or(0, |parity| (site.iter().sum::<usize>() + parity) % 2);
+            (skipped..size[0]).step_by(1 + usize::from(parity.is_some())).map(move |x| {
+                let [up, down] = [0, 1].map(|way| [self.steps(0, x)[way], steps[1][way], steps[2][way], steps[3][way]]);
+                Point { index: index + x, number: number + x, up, down }
+            })
+        })
+    }
+
+    /// Forwards and backwards. With no rim, a step off one end lands on the other.
+    #[inline(always)]
+    fn steps(&self, axis: usize, within: usize) -> [usize; 2] {
+        let (stride, last) = (self.strides[axis], self.block.size[axis] - 1);
+        let step = |end| if self.rim[axis] == 0 && within == end { (last * stride).wrapping_neg() } else { stride };
+        [step(last), step(0).wrapping_neg()]
     }
 
     /// The sides from which plaquettes and staples reach into this block.

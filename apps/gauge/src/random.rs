@@ -2,7 +2,7 @@
 //!
 //! The seed is the key. The counter is the draw, the site, the step and the stream, so there is no state to save.
 
-use std::f64::consts::TAU;
+use crate::elementary::{circle, ln};
 
 /// What the numbers are for. Different streams are independent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,20 +46,35 @@ impl Random {
     #[inline(always)]
     pub fn uniforms(&mut self) -> [f64; 2] {
         let [a, b, c, d] = self.words();
-        let uniform = |high: u32, low: u32| {
-            let one_to_two = f64::from_bits(1023 << 52 | u64::from(high) << 20 | u64::from(low >> 12));
-            one_to_two - (1.0 - f64::EPSILON / 2.0)
-        };
         [uniform(a, b), uniform(c, d)]
     }
 
+    /// Four numbers of 32 bits, each in the middle of its step.
+    #[inline(always)]
+    pub(crate) fn coarse_uniforms(&mut self) -> [f64; 4] {
+        let [a, b, c, d] = self.words();
+        [uniform(a, 1 << 31), uniform(b, 1 << 31), uniform(c, 1 << 31), uniform(d, 1 << 31)]
+    }
+
+    /// Skips some draws.
+    pub(crate) fn after(mut self, draws: u32) -> Self {
+        self.counter[0] += draws;
+        self
+    }
+
     /// Two independent normal numbers, of mean 0 and variance 1.
-    #[inline]
+    #[inline(always)]
     pub fn normals(&mut self) -> [f64; 2] {
         let [radial, turn] = self.uniforms();
-        let (radius, (sine, cosine)) = ((-2.0 * radial.ln()).sqrt(), (TAU * turn).sin_cos());
+        let (radius, [cosine, sine]) = ((-2.0 * ln(radial)).sqrt(), circle(turn));
         [radius * cosine, radius * sine]
     }
+}
+
+#[inline(always)]
+fn uniform(high: u32, low: u32) -> f64 {
+    let one_to_two = f64::from_bits(1023 << 52 | u64::from(high) << 20 | u64::from(low >> 12));
+    one_to_two - (1.0 - f64::EPSILON / 2.0)
 }
 
 #[inline(always)]

@@ -27,17 +27,17 @@ unsafe impl bytemuck::Zeroable for Su3 {}
 unsafe impl bytemuck::Pod for Su3 {}
 
 #[inline(always)]
-fn times<T: Number>(a: Complex<T>, b: Complex<T>) -> Complex<T> {
+pub fn times<T: Number>(a: Complex<T>, b: Complex<T>) -> Complex<T> {
     Complex::new(a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re)
 }
 
 #[inline(always)]
-fn plus<T: Number>(a: Complex<T>, b: Complex<T>) -> Complex<T> {
+pub fn plus<T: Number>(a: Complex<T>, b: Complex<T>) -> Complex<T> {
     Complex::new(a.re + b.re, a.im + b.im)
 }
 
 #[inline(always)]
-fn minus<T: Number>(a: Complex<T>, b: Complex<T>) -> Complex<T> {
+pub fn minus<T: Number>(a: Complex<T>, b: Complex<T>) -> Complex<T> {
     Complex::new(a.re - b.re, a.im - b.im)
 }
 
@@ -77,7 +77,7 @@ macro_rules! three {
         ]
     };
 }
-use three;
+pub(crate) use three;
 
 impl<T: Number> Su3<T> {
     /// The conjugate transpose.
