@@ -57,6 +57,11 @@ impl StateFolder {
         self.0.join("bin")
     }
 
+    /// Holds users' own checks for the list of what needs attention.
+    pub fn checks(&self) -> PathBuf {
+        self.0.join("checks")
+    }
+
     /// Holds a job's script, its work folder and its reports.
     pub fn job(&self, job: JobId) -> PathBuf {
         self.0.join("jobs").join(job.to_string())

@@ -2,6 +2,7 @@
 //!
 //! Times are Unix seconds on the centre's own clock, which may be ahead of the host's. Sizes are bytes.
 
+mod attention;
 mod error;
 mod event;
 mod folder;
@@ -13,6 +14,7 @@ pub mod route;
 mod status;
 mod submission;
 
+pub use attention::Finding;
 pub use error::{Error, ErrorKind, Result};
 pub use event::*;
 pub use folder::*;

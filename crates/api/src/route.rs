@@ -32,7 +32,7 @@ pub const RAS: &str = "/api/ras";
 pub const EVENTS: &str = "/api/events";
 /// GET with `?step=N`: the HTML report of an MPI run, as plain text.
 pub const REPORT: &str = "/api/jobs/{id}/report";
-/// GET: what needs an operator's attention.
+/// GET: a list of [`Finding`](crate::Finding), the gravest first.
 pub const ATTENTION: &str = "/api/attention";
 /// POST anything: a link that opens the console once with this token's rights, as a string.
 pub const LINKS: &str = "/api/links";
