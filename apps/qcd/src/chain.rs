@@ -99,6 +99,11 @@ impl Run<'_> {
         self.options.restart
     }
 
+    /// Whether what the folder holds may be replaced.
+    pub fn is_fresh(&self) -> bool {
+        self.options.fresh
+    }
+
     fn checkpoint(&self) -> PathBuf {
         self.folder.join("checkpoint")
     }

@@ -1,17 +1,34 @@
 //! The `maquette-qcd` command. `docs/qcd.md` is its manual.
 
 pub mod chain;
+mod convert;
+mod heat_bath;
+mod loops;
+mod measure;
 pub mod options;
 pub mod plot;
+mod storage;
 
 use std::process::ExitCode;
 
 /// Lattice QCD. It runs on threads, under mpiexec and under `maquette run`.
 #[derive(clap::Parser)]
 #[command(name = "maquette-qcd", version)]
-enum Command {}
+enum Command {
+    /// Make quenched gauge fields, and measure their plaquette and Wilson loops
+    #[command(name = "heatbath", alias = "heat-bath")]
+    HeatBath(heat_bath::HeatBath),
+    /// Verify NERSC or ILDG files, and measure their plaquette and Wilson loops
+    Measure(measure::Measure),
+    /// Write a gauge field in another format
+    Convert(convert::Convert),
+}
 
 /// Runs the command line.
 pub fn main() -> ExitCode {
-    maquette_terminal::main(|command: Command, _world| match command {})
+    maquette_terminal::main(|command, world| match command {
+        Command::HeatBath(heat_bath) => heat_bath.execute(world),
+        Command::Measure(measure) => measure.execute(world),
+        Command::Convert(convert) => convert.execute(world),
+    })
 }
