@@ -5,6 +5,7 @@ mod convert;
 mod heat_bath;
 mod loops;
 mod measure;
+mod nspt;
 pub mod options;
 pub mod plot;
 mod storage;
@@ -22,6 +23,8 @@ enum Command {
     Measure(measure::Measure),
     /// Write a gauge field in another format
     Convert(convert::Convert),
+    /// Work out the plaquette as a series in 1/β, with or without Wilson quarks
+    Nspt(nspt::Nspt),
 }
 
 /// Runs the command line.
@@ -30,5 +33,6 @@ pub fn main() -> ExitCode {
         Command::HeatBath(heat_bath) => heat_bath.execute(world),
         Command::Measure(measure) => measure.execute(world),
         Command::Convert(convert) => convert.execute(world),
+        Command::Nspt(nspt) => nspt.execute(world),
     })
 }
