@@ -44,7 +44,10 @@ function show(route, html) {
     scrollTo(0, 0);
     if (shown) main.focus({ preventScroll: true });
   }
-  if (route !== shown) view.querySelector(".asked")?.scrollIntoView({ block: "nearest" });
+  if (route !== shown) {
+    view.querySelector(".asked")?.scrollIntoView({ block: "nearest" });
+    for (const form of view.querySelectorAll("[data-find]")) form.reset();
+  }
   [shown, door.hidden, document.title] = [route, true, main.dataset.title];
   clock = { ...view.querySelector("#clock").dataset, read: performance.now() };
   tick();

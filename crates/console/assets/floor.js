@@ -1,6 +1,6 @@
 // Where each node stands: racks in rows, as large as the space allows.
 
-const LARGEST_CELL = 64;
+const LARGEST_CELL = 150;
 
 // The shapes of a rack that are worth trying, as columns of nodes. A full rectangle, taller than wide, looks best.
 function shapes(perRack, racks) {

@@ -1,7 +1,7 @@
 // Makes one tree look like another, and so keeps the focus, the scroll position and whatever is being typed.
 
-// Their children belong to the reader, or to another script.
-const OWNED = "textarea, select, output, .report";
+// Their children belong to another script.
+const OWNED = "output, .report";
 
 function attributes(old, fresh) {
   const isKept = (name) => name === "open" || (old.matches("canvas") && /^(width|height)$/.test(name));

@@ -2,8 +2,8 @@
 
 import { Floor } from "./floor.js";
 
-// From these sizes in pixels, nodes are drawn apart, and with their job's number.
-const [APART, LABELLED] = [4, 40];
+// From these sizes in pixels, nodes are drawn apart, with their share of busy cores, and with their names.
+const [APART, DETAILED, LABELLED] = [4, 14, 54];
 const MOST_RINGS = 200;
 const rooms = new WeakMap();
 
@@ -18,11 +18,11 @@ class Room {
     canvas.addEventListener("keydown", (event) => this.press(event));
   }
 
-  // A stretch is [first node, count, kind]. A kind has a colour and a description, and maybe a job.
+  // A stretch is [first node, count, kind]. pages/room.rs describes the kinds.
   load() {
     const { canvas } = this;
     Object.assign(this, JSON.parse(canvas.dataset.room));
-    const tallest = Math.max(260, Math.min(canvas.clientWidth, this.tallest * innerHeight));
+    const tallest = Math.min(1.2 * canvas.clientWidth, this.tallest * Math.max(600, innerHeight));
     const shape = [this.nodes, this.perRack, canvas.clientWidth, tallest];
     if (String(shape) !== this.shape) [this.floor, this.shape] = [new Floor(...shape), String(shape)];
     this.draw();
@@ -32,59 +32,78 @@ class Room {
     return this.kinds[this.stretches.findLast(([first]) => first <= node)[2]];
   }
 
-  draw() {
-    const { canvas, floor } = this;
-    const [scale, style, inks] = [devicePixelRatio, getComputedStyle(canvas), {}];
-    const ink = (name) => (inks[name] ??= style.getPropertyValue(`--${name}`));
-    [canvas.width, canvas.height] = [Math.round(canvas.clientWidth * scale), Math.round(floor.height * scale)];
-    const pen = canvas.getContext("2d");
-    const [cell, gap] = [floor.cell, floor.cell < APART ? 0 : Math.max(1, Math.round(floor.cell / 12))];
-    // On whole pixels, so that neighbours neither blur nor leave seams.
-    const box = (node, length, margin = 0) => {
-      const [x, y] = floor.corner(node);
-      const ends = [x - margin, y - margin, x + length * cell - gap + margin, y + cell - gap + margin];
-      const [left, top, right, bottom] = ends.map((end) => Math.round(end * scale));
-      return [left, top, right - left, bottom - top];
-    };
-    const outline = (node, colour, margin) => {
-      Object.assign(pen, { strokeStyle: ink(colour), lineWidth: 2 * scale });
-      pen.beginPath();
-      pen.roundRect(...box(node, 1, margin), (cell < 12 ? 8 : cell / 8) * scale);
-      pen.stroke();
-    };
-    Object.assign(pen, { font: `600 ${12 * scale}px ${style.fontFamily}`, textAlign: "center", textBaseline: "middle" });
+  // On whole pixels, so that neighbours neither blur nor leave seams.
+  box(node, length, margin = 0) {
+    const { cell } = this.floor;
+    const [[x, y], gap] = [this.floor.corner(node), cell < APART ? 0 : Math.max(1, Math.round(cell / 14))];
+    const ends = [x - margin, y - margin, x + length * cell - gap + margin, y + cell - gap + margin];
+    const [left, top, right, bottom] = ends.map((end) => Math.round(end * devicePixelRatio));
+    return [left, top, right - left, bottom - top];
+  }
 
-    const pointed = this.cursor === undefined ? undefined : this.kindOf(this.cursor);
+  // One that is large enough to show how full it is, and with what.
+  drawNode(pen, ink, node, { inks, percent, label, alarm }) {
+    const [[x, y, wide, high], { cell }] = [this.box(node, 1), this.floor];
+    const fill = (colour, ...area) => ((pen.fillStyle = ink(colour)), pen.fillRect(...area));
+    const write = (text, size, height) => {
+      pen.font = `600 ${size * devicePixelRatio}px ${getComputedStyle(this.canvas).fontFamily}`;
+      pen.fillText(text, x + wide / 2, y + height * high, 0.9 * wide);
+    };
+    pen.save();
+    pen.beginPath();
+    pen.roundRect(x, y, wide, high, wide / 10);
+    pen.clip();
+    if (percent < 100) fill("idle", x, y, wide, high);
+    const [stripe, full] = [wide / inks.length, (high * percent) / 100];
+    inks.forEach((colour, index) => fill(colour, x + index * stripe, y + high - full, stripe, full));
+    const isStrong = percent > 60 && /^(job|down|maintenance)/.test(inks[0]);
+    pen.fillStyle = ink(isStrong ? "paper" : /^(idle|off)/.test(inks[0]) ? "grey" : "text");
+    if (cell >= LABELLED) {
+      write(`node${this.first + node}`, Math.min(17, cell / 5.2), 0.4);
+      write(label, Math.min(14, cell / 6), 0.63);
+    } else if (alarm) write("✕", 0.65 * cell, 0.5);
+    pen.restore();
+  }
+
+  draw() {
+    const { canvas, floor, kinds } = this;
+    const [{ cell }, scale, style, known] = [floor, devicePixelRatio, getComputedStyle(canvas), {}];
+    const ink = (name) => (known[name] ??= style.getPropertyValue(`--${name}`));
+    [canvas.width, canvas.height] = [Math.round(canvas.clientWidth * scale), Math.round(floor.height * scale)];
+    const pen = Object.assign(canvas.getContext("2d"), { textAlign: "center", textBaseline: "middle", lineWidth: 2 * scale });
+
+    const pointed = this.cursor === undefined ? undefined : this.kindOf(this.cursor).job;
     for (const [first, count, index] of this.stretches) {
-      const kind = this.kinds[index];
-      pen.globalAlpha = pointed?.job && kind.job && kind !== pointed ? 0.3 : 1;
-      for (const [start, length] of floor.strips(first, first + count)) {
-        pen.fillStyle = ink(kind.ink);
-        if (!gap) pen.fillRect(...box(start, length));
-        for (let node = start; gap && node < start + length; node++) {
-          const [x, y, wide, high] = box(node, 1);
-          pen.fillStyle = ink(kind.ink);
-          if (cell < 10) pen.fillRect(x, y, wide, high);
-          else pen.beginPath(), pen.roundRect(x, y, wide, high, (cell / 8) * scale), pen.fill();
-          const text = kind.isAlarm ? cell >= 14 && "✕" : cell >= LABELLED && kind.job;
-          pen.fillStyle = ink(kind.isPale ? "text" : "paper");
-          if (text) pen.fillText(text, x + wide / 2, y + high / 2, wide - 4);
+      const kind = kinds[index];
+      pen.globalAlpha = pointed && kind.job && kind.job !== pointed ? 0.35 : 1;
+      pen.fillStyle = ink(kind.inks[0]);
+      if (cell < APART) for (const strip of floor.strips(first, first + count)) pen.fillRect(...this.box(...strip));
+      else {
+        for (let node = first; node < first + count; node++) {
+          if (cell < DETAILED) pen.fillRect(...this.box(node, 1));
+          else this.drawNode(pen, ink, node, kind);
         }
       }
     }
     pen.globalAlpha = 1;
+
+    const outline = (node, colour, margin) => {
+      pen.strokeStyle = ink(colour);
+      pen.beginPath();
+      pen.roundRect(...this.box(node, 1, margin), (cell < DETAILED ? 12 : cell / 10) * scale);
+      pen.stroke();
+    };
     // One failed node among a hundred thousand must still catch the eye.
-    const alarms = cell < 14 ? this.stretches.filter(([, , index]) => this.kinds[index].isAlarm) : [];
-    for (const [first] of alarms.slice(0, MOST_RINGS)) outline(first, "failed", 4);
-    for (const node of [this.picked, this.cursor]) if (node != null) outline(node, "text", cell < 12 ? 2 : -1);
+    const alarms = cell < DETAILED ? this.stretches.filter(([, , index]) => kinds[index].alarm) : [];
+    for (const [first] of alarms.slice(0, MOST_RINGS)) outline(first, "down", 5);
+    for (const node of [this.picked, this.cursor]) if (node != null) outline(node, "text", cell < DETAILED ? 2 : -1);
   }
 
   point(node) {
     if (node === this.cursor) return;
     this.cursor = node;
-    const name = () => this.prefix + String(this.first + node).padStart(this.digits, "0");
     const output = this.canvas.parentNode.querySelector("output");
-    output.textContent = node === undefined ? "" : `${name()}: ${this.kindOf(node).text}`;
+    output.textContent = node === undefined ? "" : `node${this.first + node}: ${this.kindOf(node).text}`;
     this.frame ||= requestAnimationFrame(() => ((this.frame = 0), this.draw()));
   }
 

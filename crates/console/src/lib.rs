@@ -1,14 +1,21 @@
 //! A live centre over HTTP: its JSON API, its event stream, its metrics and its console.
 
+mod acts;
 mod assets;
+mod attention;
 mod events;
+mod fields;
 mod guard;
 mod keys;
+mod metrics;
+mod pages;
 mod reply;
 mod request;
 mod routes;
 mod server;
+mod sight;
 mod tokens;
+mod words;
 
 use std::sync::Arc;
 
@@ -21,6 +28,7 @@ pub use server::Server;
 struct Console {
     centre: Centre,
     keys: keys::Keys,
+    scripts: Arc<attention::Scripts>,
     streams: Arc<Semaphore>,
     waits: Semaphore,
 }
@@ -28,6 +36,7 @@ struct Console {
 impl Console {
     fn new(centre: Centre, tokens: tokens::Tokens) -> Self {
         Self {
+            scripts: attention::Scripts::new(centre.folder().clone()),
             centre,
             keys: keys::Keys::new(tokens),
             streams: Arc::new(Semaphore::new(events::MOST_STREAMS)),

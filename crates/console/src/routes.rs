@@ -6,14 +6,16 @@ use std::time::Duration;
 use hyper::header::HOST;
 use hyper::{Method, StatusCode};
 use maquette_api::route::*;
-use maquette_api::{ErrorKind, JobId, JobQuery, Result, Wait};
+use maquette_api::{ErrorKind, Finding, JobId, JobQuery, Result, Wait};
 use serde::{Deserialize, Serialize};
 
+use crate::fields::Fields;
 use crate::guard::{SESSION, bearer, header};
 use crate::keys::Role;
-use crate::reply::{Reply, TEXT};
+use crate::reply::{HTML, Reply, TEXT};
 use crate::request::Request;
-use crate::{Console, events};
+use crate::sight::Sight;
+use crate::{Console, acts, attention, events, metrics, pages};
 
 /// Beyond so many, a wait is cut short, so that waiting clients can't take every connection.
 pub const MOST_WAITS: usize = 256;
@@ -42,6 +44,10 @@ const ROUTES: &[(Method, &str, Role, Handler)] = &[
     (Method::GET, USAGE, Role::Viewer, |console, _, _| json(console.centre.usage())),
     (Method::GET, RAS, Role::Viewer, |console, request, _| json(console.centre.ras(&request.query()?))),
     (Method::GET, EVENTS, Role::Viewer, |console, request, _| events::open(console, request)),
+    (Method::GET, ATTENTION, Role::Viewer, |console, _, _| json(findings(console, &Sight::of(&console.centre)?))),
+    (Method::GET, METRICS, Role::Viewer, measure),
+    (Method::GET, "/console/page", Role::Viewer, page),
+    (Method::POST, "/console/act", Role::Operator, act),
     (Method::POST, LINKS, Role::Viewer, link),
     (Method::GET, SESSION, Role::Viewer, |_, _, _| Ok(Reply::new(TEXT, ""))),
     (Method::POST, SESSION, Role::Viewer, begin_session),
@@ -107,6 +113,24 @@ fn report(console: &Console, request: &Request, id: JobId) -> Result<Reply> {
     let page = is_plain.then(|| fs::read(file).ok()).flatten();
     page.map(|page| Reply::new(TEXT, page))
         .ok_or_else(|| ErrorKind::NotFound.because(format!("step {step} of job {id} has no report")))
+}
+
+fn findings(console: &Console, sight: &Sight) -> Result<Vec<Finding>> {
+    attention::findings(sight, console.scripts.fresh(&sight.status))
+}
+
+fn measure(console: &Console, _: &Request, _: JobId) -> Result<Reply> {
+    let sight = Sight::of(&console.centre)?;
+    Ok(Reply::new(metrics::MEDIA, metrics::text(&sight, &findings(console, &sight)?)))
+}
+
+fn page(console: &Console, request: &Request, _: JobId) -> Result<Reply> {
+    let fields = Fields::read(request.head.uri.query().unwrap_or_default().as_bytes());
+    Ok(Reply::new(HTML, pages::render(console, fields.text("route"), request.role)?.into_string()))
+}
+
+fn act(console: &Console, request: &Request, _: JobId) -> Result<Reply> {
+    json(acts::act(&console.centre, &Fields::read(&request.body)))
 }
 
 fn link(console: &Console, request: &Request, _: JobId) -> Result<Reply> {
