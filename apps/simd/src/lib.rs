@@ -45,7 +45,7 @@ impl Real for f64 {
 #[inline(always)]
 pub unsafe fn load<T: Real, S: Simd>(simd: S, from: *const T) -> Vector<T, S> {
     // SAFETY: the caller vouches for these values.
-    Vector::<T, S>::load_array(simd, unsafe { from.cast::<Lanes<T, S>>().read() })
+    Vector::<T, S>::load_array(simd, unsafe { from.cast::<Lanes<T, S>>().read_unaligned() })
 }
 
 /// Writes a vector.
@@ -55,7 +55,48 @@ pub unsafe fn load<T: Real, S: Simd>(simd: S, from: *const T) -> Vector<T, S> {
 #[inline(always)]
 pub unsafe fn store<T: Real, S: Simd>(vector: Vector<T, S>, to: *mut T) {
     // SAFETY: the caller vouches for these values.
-    unsafe { to.cast::<Lanes<T, S>>().write(vector.to_array()) };
+    unsafe { to.cast::<Lanes<T, S>>().write_unaligned(vector.to_array()) };
+}
+
+/// Writes a vector to memory without reading its line first, where the processor can. [`fence`] must follow.
+///
+/// # Safety
+/// As for [`store`], and `to` must be aligned to the vector's size. Nothing may use those values until the fence.
+#[inline(always)]
+pub unsafe fn stream<T: Real, S: Simd>(vector: Vector<T, S>, to: *mut T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: the caller vouches for `to`, and the width of the widest vector proves the instruction set.
+    unsafe {
+        use std::arch::x86_64::{_mm_stream_ps, _mm256_stream_ps, _mm512_stream_ps};
+        use std::mem::transmute_copy;
+        match size_of::<Lanes<T, S>>() {
+            64 => _mm512_stream_ps(to.cast(), transmute_copy(&vector.to_array())),
+            32 => _mm256_stream_ps(to.cast(), transmute_copy(&vector.to_array())),
+            _ => _mm_stream_ps(to.cast(), transmute_copy(&vector.to_array())),
+        }
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    // SAFETY: the caller vouches for `to`.
+    unsafe {
+        store::<T, S>(vector, to)
+    }
+}
+
+/// Completes this thread's calls of [`stream`].
+#[inline(always)]
+pub fn fence() {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has it.
+    unsafe {
+        std::arch::x86_64::_mm_sfence()
+    }
+}
+
+/// Rearranges a vector: each of its bytes becomes the one that `bytes` names in that position.
+#[inline(always)]
+pub fn shuffle<T: Real, S: Simd>(simd: S, vector: Vector<T, S>, bytes: &[u8; LINE]) -> Vector<T, S> {
+    let bytes = &bytes[..size_of::<Lanes<T, S>>()];
+    vector.swizzle_dyn(<Vector<T, S> as SimdBase<S>>::ByteVector::from_slice(simd, bytes))
 }
 
 /// Asks for a line to be brought into the second-level cache. The address need not be valid.
