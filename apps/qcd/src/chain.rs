@@ -28,6 +28,11 @@ pub trait Chain {
         Ok(())
     }
 
+    /// Whether the state is whole after `advance` has failed, so that the steps before can be saved.
+    fn survives_failure(&self) -> bool {
+        false
+    }
+
     /// A few words for the progress bar.
     fn status(&self, _history: &[Vec<f64>]) -> String {
         String::new()
@@ -94,6 +99,11 @@ impl Run<'_> {
         &self.folder
     }
 
+    /// The steps that a restart goes on from.
+    pub fn history(&self) -> &[Vec<f64>] {
+        &self.history
+    }
+
     /// Whether [`Self::complete`] will load the state.
     pub fn is_restart(&self) -> bool {
         self.options.restart
@@ -144,7 +154,14 @@ impl Run<'_> {
         for step in first..self.steps {
             let status = format!("step {} of {} {}", step + 1, self.steps, chain.status(&self.history));
             progress.show((step - first) as f64 / (self.steps - first) as f64, status);
-            self.history.push(chain.advance(step)?);
+            match chain.advance(step) {
+                Ok(measured) => self.history.push(measured),
+                Err(error) if step > 0 && chain.survives_failure() => {
+                    self.save(chain)?;
+                    bail!("{error:#}\nhelp: {step} of {} steps are done; {}", self.steps, self.way_on());
+                }
+                Err(error) => return Err(error),
+            }
             let is_due = saved.elapsed().as_secs() >= self.options.checkpoint_every.into();
             let urge = self.world.max(if interrupt.is_raised() { 2.0 } else { f64::from(is_due) });
             if urge > 0.0 && step + 1 < self.steps {

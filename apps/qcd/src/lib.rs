@@ -8,6 +8,7 @@ mod measure;
 mod nspt;
 pub mod options;
 pub mod plot;
+mod quarks;
 mod storage;
 
 use std::process::ExitCode;
@@ -23,6 +24,12 @@ enum Command {
     Measure(measure::Measure),
     /// Write a gauge field in another format
     Convert(convert::Convert),
+    /// Measure the pion's correlator and mass on gauge fields, with Wilson quarks
+    Pion(quarks::Pion),
+    /// Solve for a Wilson quark's propagator from a point
+    Propagator(quarks::Propagator),
+    /// Time the Wilson-Dirac operator
+    Bench(quarks::Bench),
     /// Work out the plaquette as a series in 1/β, with or without Wilson quarks
     Nspt(nspt::Nspt),
 }
@@ -33,6 +40,9 @@ pub fn main() -> ExitCode {
         Command::HeatBath(heat_bath) => heat_bath.execute(world),
         Command::Measure(measure) => measure.execute(world),
         Command::Convert(convert) => convert.execute(world),
+        Command::Pion(pion) => pion.execute(world),
+        Command::Propagator(propagator) => propagator.execute(world),
+        Command::Bench(bench) => bench.execute(world),
         Command::Nspt(nspt) => nspt.execute(world),
     })
 }

@@ -69,7 +69,7 @@ struct Measured {
 
 impl Measure {
     pub fn execute(&self, world: &World) -> Result<()> {
-        let (console, archives) = (self.common.console(world)?, self.open(world)?);
+        let (console, archives) = (self.common.console(world)?, open_all(world, &self.files)?);
         let loops = self.loops.on(archives[0].size())?;
         let lattice = self.common.lattice(world, archives[0].size(), loops.site_bytes())?;
         describe(&console, &lattice);
@@ -95,17 +95,17 @@ impl Measure {
         }
         self.common.finish(&console, &Measured { plaquette, loops, files })
     }
+}
 
-    /// All headers come first, so that a bad file is found at once.
-    fn open(&self, world: &World) -> Result<Vec<Archive>> {
-        let archives = self.files.iter().map(|path| Archive::open(world, path)).collect::<Result<Vec<_>, _>>()?;
-        for (archive, path) in archives.iter().zip(&self.files) {
-            let [size, usual] = [archive, &archives[0]].map(|archive| by(archive.size()));
-            let [path, first] = [path, &self.files[0]].map(|path| path.display());
-            ensure!(size == usual, "{path} is {size}, and {first} is {usual}\nhelp: give fields of one size");
-        }
-        Ok(archives)
+/// All headers come first, so that a bad file is found at once.
+pub fn open_all(world: &World, files: &[PathBuf]) -> Result<Vec<Archive>> {
+    let archives = files.iter().map(|path| Archive::open(world, path)).collect::<Result<Vec<_>, _>>()?;
+    for (archive, path) in archives.iter().zip(files) {
+        let [size, usual] = [archive, &archives[0]].map(|archive| by(archive.size()));
+        let [path, first] = [path, &files[0]].map(|path| path.display());
+        ensure!(size == usual, "{path} is {size}, and {first} is {usual}\nhelp: give fields of one size");
     }
+    Ok(archives)
 }
 
 pub fn print_plaquette(console: &Console, plaquette: &Estimate, count: usize) {

@@ -2,12 +2,14 @@
 
 mod console;
 mod host;
+mod rounds;
 
 use std::process::ExitCode;
 
 pub use console::{Console, Interrupt, Progress, check_writable, on_root, roughly};
 pub use host::{Parallel, check_memory, counts};
 use maquette_grid::World;
+pub use rounds::time_rounds;
 
 /// Runs a command line on every rank. Help, and a mistake in the arguments, are printed once.
 pub fn main<C: clap::Parser>(execute: impl FnOnce(C, &World) -> anyhow::Result<()>) -> ExitCode {
