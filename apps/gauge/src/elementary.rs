@@ -1,5 +1,4 @@
-//! A logarithm, a sine and a cosine with no branch and no library: loops over them become vector code, and every
-//! machine gives the same bits.
+//! A logarithm, a sine and a cosine with no branch and no library, so that every machine gives the same bits.
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_2, LN_2};
 

@@ -6,6 +6,7 @@ use bytemuck::{bytes_of, cast_slice, cast_slice_mut, pod_read_unaligned};
 use maquette_grid::{Halo, checkpoint};
 
 use crate::layout::{Layout, Side};
+use crate::matrices::Matrices;
 use crate::{Error, Lattice, Random, Site, Stream, Su3};
 
 /// This rank's links. The link at a site along an axis leads to the next site along it.
@@ -14,7 +15,7 @@ pub struct GaugeField {
     pub(crate) lattice: Lattice,
     pub(crate) layout: Layout,
     /// The rim is up to date whenever a public function returns.
-    pub(crate) links: Vec<[Su3; 4]>,
+    pub(crate) links: Matrices<4>,
 }
 
 impl GaugeField {
@@ -23,9 +24,13 @@ impl GaugeField {
 
     /// A cold start: every link is the identity. Collective.
     pub fn unit(lattice: &Lattice) -> Result<Self, Error> {
-        let layout = Layout::new(lattice);
-        let links = filled(lattice, layout.length, [Su3::IDENTITY; 4])?;
-        Ok(Self { lattice: lattice.clone(), layout, links })
+        let mut field = Self::zeroed(lattice)?;
+        field.links.fill([Su3::IDENTITY; 4]);
+        Ok(field)
+    }
+
+    pub(crate) fn zeroed(lattice: &Lattice) -> Result<Self, Error> {
+        Ok(Self { lattice: lattice.clone(), layout: Layout::new(lattice), links: Matrices::zeroed(lattice)? })
     }
 
     /// A hot start: every link is drawn from the Haar measure. Collective.
@@ -37,7 +42,7 @@ impl GaugeField {
 
     /// Takes the link at each of this rank's sites, along each axis. Collective.
     pub fn from_fn(lattice: &Lattice, mut link: impl FnMut(Site, usize) -> Su3) -> Result<Self, Error> {
-        let mut field = Self::unit(lattice)?;
+        let mut field = Self::zeroed(lattice)?;
         for site in lattice.sites() {
             field.row_mut(site)[0] = std::array::from_fn(|axis| link(site, axis));
         }
@@ -93,15 +98,6 @@ impl GaugeField {
         let mut rim = Rim::new(&self.lattice, self.layout.sides(), false);
         (0..4).for_each(|axis| rim.exchange(&mut self.links, axis, None));
     }
-}
-
-/// An array that all ranks get, or none. Collective.
-pub fn filled<T: Clone>(lattice: &Lattice, length: usize, value: T) -> Result<Vec<T>, Error> {
-    let mut values = Vec::new();
-    let reserved = values.try_reserve_exact(length).map_err(|_| Error::Memory { bytes: length * size_of::<T>() });
-    lattice.world().agree(reserved)?;
-    values.resize(length, value);
-    Ok(values)
 }
 
 /// Brings copies of one matrix of each site from the neighbouring blocks.

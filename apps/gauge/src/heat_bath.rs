@@ -7,8 +7,9 @@ use num_complex::Complex;
 
 use crate::draw::{Try, insist};
 use crate::field::Rim;
+use crate::matrices::Column;
 use crate::su3::{conjugate, dot, minus, plus, three, times};
-use crate::sweep::{Batch, Column, Lanes, Sums, Task, WIDEST, moved, sweep};
+use crate::sweep::{Batch, Lanes, Sums, Task, WIDEST, moved, sweep};
 use crate::{GaugeField, Number, Random, Stream, Su3};
 
 const SUBGROUPS: [(usize, usize); 3] = [(0, 1), (1, 2), (0, 2)];
@@ -138,10 +139,10 @@ impl Update<'_> {
             let (above, below) = (moved(batch.here, batch.up[other]), moved(batch.here, down));
             // SAFETY: the rim holds these neighbours, and each link has another axis or parity than those being written.
             unsafe {
-                let corner = across.gather(simd, batch.here) * along.gather(simd, above);
-                sum += across.gather(simd, ahead) * corner.adjoint();
-                let corner = along.gather(simd, below) * across.gather(simd, moved(ahead, down));
-                sum += corner.adjoint() * across.gather(simd, below);
+                let corner = across.gather(simd, batch, batch.here) * along.gather(simd, batch, above);
+                sum += across.gather(simd, batch, ahead) * corner.adjoint();
+                let corner = along.gather(simd, batch, below) * across.gather(simd, batch, moved(ahead, down));
+                sum += corner.adjoint() * across.gather(simd, batch, below);
             }
         }
         sum
@@ -153,7 +154,7 @@ impl Task for Update<'_> {
     fn run<S: Simd>(&self, simd: S, batch: &Batch, _: &mut Sums) {
         let (staples, one) = (self.staples(simd, batch), Lanes::<S>::splat(simd, 1.0));
         // SAFETY: these sites are this thread's, and no other site's staples hold their links.
-        let mut link = unsafe { self.links[self.axis].gather(simd, batch.here) };
+        let mut link = unsafe { self.links[self.axis].gather(simd, batch, batch.here) };
         for (subgroup, rows) in SUBGROUPS.into_iter().enumerate() {
             let mut pull = Su2::pull(&link, &staples, rows);
             pull.0.re += NUDGE;

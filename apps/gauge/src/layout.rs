@@ -13,23 +13,23 @@ pub type Place = [usize; 4];
 /// The direction of a neighbouring block.
 pub type Side = [i32; 4];
 
-/// A site of the block, and the way to its neighbours.
-#[derive(Clone, Copy)]
-pub struct Point {
-    /// In the layout.
+/// A row of the block along x, and the way to its neighbours.
+#[derive(Clone, Copy, Default)]
+pub struct Row {
+    /// Of its first site, in the layout.
     pub index: usize,
-    /// In the whole lattice.
+    /// Of its first site, in the whole lattice.
     pub number: usize,
-    /// What to add to the index, with wrapping, for a step forwards or backwards along each axis.
-    pub up: [usize; 4],
-    pub down: [usize; 4],
+    pub parity: usize,
+    /// As [`Layout::steps`], at its first site.
+    pub steps: [[usize; 2]; 4],
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Layout {
     /// Of the whole lattice.
     size: [usize; 4],
-    block: Block<4>,
+    pub block: Block<4>,
     rim: [usize; 4],
     strides: [usize; 4],
     /// With the rim.
@@ -61,27 +61,23 @@ impl Layout {
         first..first + self.block.start[0] + self.block.size[0] - site[0]
     }
 
-    /// The sites in some of the block's rows: all, or those of one parity.
-    #[inline(always)]
-    pub fn points(&self, rows: Range<usize>, parity: Option<usize>) -> impl Iterator<Item = Point> {
+    /// The rows are counted in order.
+    pub fn row(&self, row: usize) -> Row {
         let Block { start, size } = self.block;
-        rows.flat_map(move |row| {
-            let within = [0, row % size[1], row / size[1] % size[2], row / size[1] / size[2]];
-            let site: Site = from_fn(|axis| start[axis] + within[axis]);
-            let steps: [[usize; 2]; 4] = from_fn(|axis| self.steps(axis, within[axis]));
-            let index = self.index(self.place(site));
-            let number = (0..4).rev().fold(0, |number, axis| number * self.size[axis] + site[axis]);
-            let skipped = parity.map_or(0, |parity| (site.iter().sum::<usize>() + parity) % 2);
-            (skipped..size[0]).step_by(1 + usize::from(parity.is_some())).map(move |x| {
-                let [up, down] = [0, 1].map(|way| [self.steps(0, x)[way], steps[1][way], steps[2][way], steps[3][way]]);
-                Point { index: index + x, number: number + x, up, down }
-            })
-        })
+        let within = [0, row % size[1], row / size[1] % size[2], row / size[1] / size[2]];
+        let site: Site = from_fn(|axis| start[axis] + within[axis]);
+        Row {
+            index: self.index(self.place(site)),
+            number: (0..4).rev().fold(0, |number, axis| number * self.size[axis] + site[axis]),
+            parity: site.iter().sum::<usize>() % 2,
+            steps: from_fn(|axis| self.steps(axis, within[axis])),
+        }
     }
 
-    /// Forwards and backwards. With no rim, a step off one end lands on the other.
+    /// What to add to an index, with wrapping, for a step forwards and for one backwards. With no rim, a step off one
+    /// end lands on the other.
     #[inline(always)]
-    fn steps(&self, axis: usize, within: usize) -> [usize; 2] {
+    pub fn steps(&self, axis: usize, within: usize) -> [usize; 2] {
         let (stride, last) = (self.strides[axis], self.block.size[axis] - 1);
         let step = |end| if self.rim[axis] == 0 && within == end { (last * stride).wrapping_neg() } else { stride };
         [step(last), step(0).wrapping_neg()]

@@ -12,6 +12,7 @@ mod heat_bath;
 mod lattice;
 mod layout;
 mod loops;
+mod matrices;
 mod random;
 pub mod statistics;
 mod su3;

@@ -3,8 +3,9 @@
 use maquette_simd::{Simd, SimdBase};
 use serde::Serialize;
 
-use crate::field::{Rim, filled};
-use crate::sweep::{Batch, Column, Lanes, Sums, Task, moved, sweep};
+use crate::field::Rim;
+use crate::matrices::{Column, Matrices};
+use crate::sweep::{Batch, Lanes, Sums, Task, moved, sweep};
 use crate::{Error, GaugeField, Su3, TIME};
 
 /// The first three are of space.
@@ -81,12 +82,14 @@ impl Task for Plaquettes<'_> {
         unsafe {
             for (mu, nu) in PLANES {
                 let [along, across] = [self.0[mu], self.0[nu]];
-                let one_way = along.gather(simd, batch.here) * across.gather(simd, moved(batch.here, batch.up[mu]));
-                let other_way = across.gather(simd, batch.here) * along.gather(simd, moved(batch.here, batch.up[nu]));
+                let one_way =
+                    along.gather(simd, batch, batch.here) * across.gather(simd, batch, moved(batch.here, batch.up[mu]));
+                let other_way =
+                    across.gather(simd, batch, batch.here) * along.gather(simd, batch, moved(batch.here, batch.up[nu]));
                 values[usize::from(nu == TIME)] += one_way.overlap(&other_way);
             }
             for links in self.0 {
-                values[2] += links.gather(simd, batch.here).trace().re;
+                values[2] += links.gather(simd, batch, batch.here).trace().re;
             }
         }
         for (sum, value) in sums.iter_mut().zip(values) {
@@ -99,17 +102,17 @@ impl Task for Plaquettes<'_> {
 struct Paths<'a> {
     field: &'a GaugeField,
     /// The rectangle's bottom.
-    line: Vec<[Su3; 1]>,
+    line: Matrices<1>,
     /// The first link up from the line's far end.
-    post: Vec<[Su3; 1]>,
+    post: Matrices<1>,
     /// The rectangle's other three sides.
-    arch: Vec<[Su3; 1]>,
-    spare: Vec<[Su3; 1]>,
+    arch: Matrices<1>,
+    spare: Matrices<1>,
 }
 
 impl<'a> Paths<'a> {
     fn new(field: &'a GaugeField) -> Result<Self, Error> {
-        let room = || filled(&field.lattice, field.layout.length, [Su3::ZERO]);
+        let room = || Matrices::zeroed(&field.lattice);
         Ok(Self { field, line: room()?, post: room()?, arch: room()?, spare: room()? })
     }
 
@@ -119,7 +122,7 @@ impl<'a> Paths<'a> {
         let rim = |axis| Rim::new(lattice, vec![std::array::from_fn(|other| i32::from(other == axis))], false);
         let (mut along, mut across, columns, mut sums) = (rim(mu), rim(nu), Column::reading(links), Vec::new());
         line.fill([Su3::IDENTITY]);
-        post.iter_mut().zip(links).for_each(|(post, links)| *post = [links[nu]]);
+        post.iter_mut().zip(links.iter()).for_each(|(post, links)| *post = [links[nu]]);
         for _ in 0..longest {
             for (path, before) in [(&mut *line, Some(columns[mu])), (&mut *post, None)] {
                 along.exchange(path, 0, None);
@@ -156,13 +159,13 @@ impl Task for Extend<'_> {
     fn run<S: Simd>(&self, simd: S, batch: &Batch, sums: &mut Sums) {
         // SAFETY: every column has the field's layout. Only `to` is written, at this thread's sites, and it is not read.
         unsafe {
-            let mut path = self.from.gather(simd, moved(batch.here, batch.up[self.axis]));
+            let mut path = self.from.gather(simd, batch, moved(batch.here, batch.up[self.axis]));
             if let Some(link) = self.before {
-                path = link.gather(simd, batch.here) * path;
+                path = link.gather(simd, batch, batch.here) * path;
             }
             if let Some([post, line]) = self.closing {
-                path = path * post.gather(simd, batch.here).adjoint();
-                batch.add::<S>(&mut sums[0], path.overlap(&line.gather(simd, batch.here)));
+                path = path * post.gather(simd, batch, batch.here).adjoint();
+                batch.add::<S>(&mut sums[0], path.overlap(&line.gather(simd, batch, batch.here)));
             }
             self.to.scatter::<S>(batch.here, path);
         }

@@ -1,23 +1,15 @@
-//! Runs work on a block's sites, a vector's worth at a time, on all threads.
-//!
-//! Each lane of a vector is a site. Matrices are stored whole and are transposed as they are loaded, so any sites can
-//! share a vector, whatever the block's shape.
+//! Runs work on a block's sites, a vector's worth at a time, on all threads. Each lane of a vector is a site.
 
-use std::marker::PhantomData;
 use std::ops::Range;
 
 use maquette_grid::ExactSum;
-use maquette_simd::{Kernel, Simd, SimdBase, Vector, load, store};
-use num_complex::Complex;
+use maquette_simd::{Kernel, Simd, SimdBase, Vector};
 
-use crate::layout::{Layout, Point};
-use crate::su3::three;
-use crate::{Lattice, Su3};
+use crate::Lattice;
+use crate::layout::{Layout, Row};
 
 /// The lanes of the widest vector.
 pub const WIDEST: usize = 8;
-/// The real numbers in a matrix.
-const REALS: usize = 18;
 
 pub type Lanes<S> = Vector<f64, S>;
 
@@ -35,17 +27,11 @@ pub struct Batch {
     /// What to add to an index for a step forwards, and backwards, along each axis.
     pub up: [Indices; 4],
     pub down: [Indices; 4],
+    /// What to add to an index to reach the same lane of the next batch.
+    pub ahead: Indices,
 }
 
 impl Batch {
-    #[inline(always)]
-    fn set(&mut self, lane: usize, point: &Point) {
-        (self.here[lane], self.numbers[lane]) = (point.index, point.number);
-        for axis in 0..4 {
-            (self.up[axis][lane], self.down[axis][lane]) = (point.up[axis], point.down[axis]);
-        }
-    }
-
     /// Adds each site's value, once.
     #[inline(always)]
     pub fn add<S: Simd>(&self, sum: &mut ExactSum, values: Lanes<S>) {
@@ -61,87 +47,6 @@ pub fn moved(mut indices: Indices, steps: Indices) -> Indices {
     indices
 }
 
-/// One matrix of each site in a layout, which threads share.
-#[derive(Clone, Copy)]
-pub struct Column<'a> {
-    first: *mut Su3,
-    stride: usize,
-    sites: PhantomData<&'a Su3>,
-}
-
-// SAFETY: it is only read and written through unsafe functions, whose callers keep threads apart.
-unsafe impl Sync for Column<'_> {}
-
-impl<'a> Column<'a> {
-    /// Columns that must not be written to.
-    pub fn reading<const N: usize>(sites: &'a [[Su3; N]]) -> [Self; N] {
-        Self::all(sites.as_ptr().cast_mut())
-    }
-
-    pub fn writing<const N: usize>(sites: &'a mut [[Su3; N]]) -> [Self; N] {
-        Self::all(sites.as_mut_ptr())
-    }
-
-    fn all<const N: usize>(sites: *mut [Su3; N]) -> [Self; N] {
-        std::array::from_fn(|at| Self { first: sites.cast::<Su3>().wrapping_add(at), stride: N, sites: PhantomData })
-    }
-
-    #[inline(always)]
-    fn real(self, index: usize, real: usize) -> *mut f64 {
-        self.first.wrapping_add(index * self.stride).cast::<f64>().wrapping_add(real)
-    }
-
-    /// # Safety
-    /// The indices must be in the layout, and no other thread may be writing those matrices.
-    #[inline(always)]
-    pub unsafe fn gather<S: Simd>(self, simd: S, indices: Indices) -> Su3<Lanes<S>> {
-        let (lanes, zero) = (Lanes::<S>::LEN, Lanes::<S>::splat(simd, 0.0));
-        let mut reals = [zero; REALS];
-        for tile in 0..REALS.div_ceil(lanes) {
-            let (start, mut square) = ((tile * lanes).min(REALS - lanes), [zero; WIDEST]);
-            for lane in 0..lanes {
-                // SAFETY: the vector ends within the matrix, which the caller vouches for.
-                square[lane] = unsafe { load(simd, self.real(indices[lane], start)) };
-            }
-            let square = transposed::<S>(square);
-            reals[tile * lanes..start + lanes].copy_from_slice(&square[tile * lanes - start..lanes]);
-        }
-        Su3(three!(i => three!(j => Complex::new(reals[6 * i + 2 * j], reals[6 * i + 2 * j + 1]))))
-    }
-
-    /// # Safety
-    /// The column must be from `writing`, the indices in the layout, and no other thread may be using those matrices.
-    #[inline(always)]
-    pub unsafe fn scatter<S: Simd>(self, indices: Indices, matrix: Su3<Lanes<S>>) {
-        let lanes = Lanes::<S>::LEN;
-        for tile in 0..REALS.div_ceil(lanes) {
-            let (start, mut square) = ((tile * lanes).min(REALS - lanes), [matrix.0[0][0].re; WIDEST]);
-            for real in start..start + lanes {
-                let entry = matrix.0[real / 6][real / 2 % 3];
-                square[real - start] = if real % 2 == 0 { entry.re } else { entry.im };
-            }
-            let square = transposed::<S>(square);
-            for lane in 0..lanes {
-                // SAFETY: the vector ends within the matrix, which the caller vouches for.
-                unsafe { store::<f64, S>(square[lane], self.real(indices[lane], start)) };
-            }
-        }
-    }
-}
-
-/// Of as many vectors as one has lanes.
-#[inline(always)]
-fn transposed<S: Simd>(mut square: [Lanes<S>; WIDEST]) -> [Lanes<S>; WIDEST] {
-    let half = Lanes::<S>::LEN / 2;
-    for _ in 0..Lanes::<S>::LEN.ilog2() {
-        let old = square;
-        for row in 0..half {
-            (square[2 * row], square[2 * row + 1]) = old[row].interleave(old[row + half]);
-        }
-    }
-    square
-}
-
 /// What a sweep adds up.
 pub type Sums = [ExactSum; 3];
 
@@ -154,7 +59,7 @@ pub trait Task: Sync {
 /// Gives each of this rank's sites, or each of one parity, to one thread. Returns this rank's sums.
 pub fn sweep(lattice: &Lattice, parity: Option<usize>, task: &impl Task) -> Sums {
     let (layout, block) = (Layout::new(lattice), lattice.block());
-    let share = |rows| lattice.isa().run(Rows { layout: &layout, rows, parity, task });
+    let share = |rows| lattice.isa().run(Share { walk: Walk::new(&layout, rows, parity), task });
     let mut total = Sums::default();
     for sums in lattice.workers().share(block.cells() / block.size[0], &share) {
         total.iter_mut().zip(&sums).for_each(|(total, sum)| *total += sum);
@@ -162,30 +67,71 @@ pub fn sweep(lattice: &Lattice, parity: Option<usize>, task: &impl Task) -> Sums
     total
 }
 
-struct Rows<'a, T> {
+/// Goes through the sites of some rows.
+struct Walk<'a> {
     layout: &'a Layout,
     rows: Range<usize>,
     parity: Option<usize>,
+    row: Row,
+    /// Of the next site in the row.
+    x: usize,
+}
+
+impl<'a> Walk<'a> {
+    fn new(layout: &'a Layout, rows: Range<usize>, parity: Option<usize>) -> Self {
+        Self { layout, rows, parity, row: Row::default(), x: usize::MAX }
+    }
+
+    /// With the next sites, which may be none.
+    fn fill(&mut self, batch: &mut Batch, lanes: usize) {
+        let (length, stride) = (self.layout.block.size[0], 1 + usize::from(self.parity.is_some()));
+        batch.count = 0;
+        while batch.count < lanes {
+            if self.x < length {
+                let last = (length - self.x).div_ceil(stride).min(lanes - batch.count) - 1;
+                // The lanes past the last are overwritten if there are more sites.
+                for lane in batch.count..lanes {
+                    self.set(batch, lane, self.x + stride * (lane - batch.count).min(last));
+                }
+                (batch.count, self.x) = (batch.count + last + 1, self.x + stride * (last + 1));
+            } else {
+                let Some(row) = self.rows.next() else { return };
+                self.row = self.layout.row(row);
+                self.x = self.parity.map_or(0, |parity| parity ^ self.row.parity);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn set(&self, batch: &mut Batch, lane: usize, x: usize) {
+        (batch.here[lane], batch.numbers[lane]) = (self.row.index + x, self.row.number + x);
+        [batch.up[0][lane], batch.down[0][lane]] = self.layout.steps(0, x);
+        for axis in 1..4 {
+            [batch.up[axis][lane], batch.down[axis][lane]] = self.row.steps[axis];
+        }
+    }
+}
+
+/// A thread's part of a sweep.
+struct Share<'a, T> {
+    walk: Walk<'a>,
     task: &'a T,
 }
 
-impl<T: Task> Kernel for Rows<'_, T> {
+impl<T: Task> Kernel for Share<'_, T> {
     type Output = Sums;
 
     #[inline(always)]
-    fn run<S: Simd>(self, simd: S) -> Sums {
-        let (mut points, mut batch) = (self.layout.points(self.rows, self.parity), Batch::default());
-        let mut sums = Sums::default();
-        while let Some(mut point) = points.next() {
-            batch.count = 1;
-            batch.set(0, &point);
-            for lane in 1..Lanes::<S>::LEN {
-                if let Some(next) = points.next() {
-                    (point, batch.count) = (next, lane + 1);
-                }
-                batch.set(lane, &point);
+    fn run<S: Simd>(mut self, simd: S) -> Sums {
+        let (mut batch, mut next, mut sums) = (&mut Batch::default(), &mut Batch::default(), Sums::default());
+        self.walk.fill(batch, Lanes::<S>::LEN);
+        while batch.count > 0 {
+            self.walk.fill(next, Lanes::<S>::LEN);
+            for lane in 0..WIDEST {
+                batch.ahead[lane] = next.here[lane].wrapping_sub(batch.here[lane]);
             }
-            self.task.run(simd, &batch, &mut sums);
+            self.task.run(simd, batch, &mut sums);
+            (batch, next) = (next, batch);
         }
         sums
     }

@@ -88,7 +88,7 @@ impl Archive {
             let problem = format!("its lattice is {}, and this run's is {}", by(self.size()), by(lattice.size()));
             return Err(refuse(Fault(problem, "give fields of one size")));
         }
-        let (world, mut field) = (lattice.world(), GaugeField::unit(lattice)?);
+        let (world, mut field) = (lattice.world(), GaugeField::zeroed(lattice)?);
         let found = world.agree(self.read_block(&mut field).map_err(refuse))?.total(world);
         if let Some(stated) = self.checksum().filter(|&stated| stated != found) {
             return Err(refuse(Fault::damaged(format!("its checksum is {stated}, and its links give {found}"))));

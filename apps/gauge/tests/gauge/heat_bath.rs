@@ -83,11 +83,11 @@ fn the_plaquette_at_strong_coupling_is_that_of_the_series() {
     }
 }
 
-/// Each of the 24 (V − 1) modes that are neither gauge nor constant holds an action of ½, and each of the 24 constant
-/// ones that are not gauge holds ¼, since its action is quartic. The next order is about 1.2/β².
+/// Each of the 24 (V − 1) modes that are neither gauge nor constant holds an action of ½, and each of the 32 constant
+/// ones holds ¼, since their action is quartic. The next order, 1/β², is within the margin.
 #[test]
 fn the_plaquette_at_weak_coupling_follows_equipartition() {
     let (beta, found) = (1000.0, plaquette(1000.0, 1000));
-    let expected = 1.0 - (2.0 - 1.0 / 256.0) / beta - 1.2 / (beta * beta);
+    let expected = 1.0 - (12.0 * 255.0 + 8.0) / (6.0 * 256.0 * beta);
     assert!((found.value - expected).abs() < 6e-6 && found.error < 2e-6, "{found}, not {expected}");
 }
