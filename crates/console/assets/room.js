@@ -4,13 +4,15 @@ import { Floor } from "./floor.js";
 
 // From these sizes in pixels, nodes are drawn apart, with their share of busy cores, and with their names.
 const [APART, DETAILED, LABELLED] = [4, 14, 54];
+// Around the floor, for the rings of nodes at its edge.
+const BORDER = 8;
 const MOST_RINGS = 200;
 const rooms = new WeakMap();
 
 class Room {
   constructor(canvas) {
     this.canvas = canvas;
-    const under = (event) => this.floor.nodeAt(event.offsetX, event.offsetY);
+    const under = (event) => this.floor.nodeAt(event.offsetX - BORDER, event.offsetY - BORDER);
     canvas.addEventListener("pointermove", (event) => this.point(under(event)));
     canvas.addEventListener("pointerleave", () => this.point());
     canvas.addEventListener("blur", () => this.point());
@@ -23,7 +25,7 @@ class Room {
     const { canvas } = this;
     Object.assign(this, JSON.parse(canvas.dataset.room));
     const tallest = Math.min(1.2 * canvas.clientWidth, this.tallest * Math.max(600, innerHeight));
-    const shape = [this.nodes, this.perRack, canvas.clientWidth, tallest];
+    const shape = [this.nodes, this.perRack, canvas.clientWidth - 2 * BORDER, tallest];
     if (String(shape) !== this.shape) [this.floor, this.shape] = [new Floor(...shape), String(shape)];
     this.draw();
   }
@@ -37,7 +39,7 @@ class Room {
     const { cell } = this.floor;
     const [[x, y], gap] = [this.floor.corner(node), cell < APART ? 0 : Math.max(1, Math.round(cell / 14))];
     const ends = [x - margin, y - margin, x + length * cell - gap + margin, y + cell - gap + margin];
-    const [left, top, right, bottom] = ends.map((end) => Math.round(end * devicePixelRatio));
+    const [left, top, right, bottom] = ends.map((end) => Math.round((end + BORDER) * devicePixelRatio));
     return [left, top, right - left, bottom - top];
   }
 
@@ -56,12 +58,11 @@ class Room {
     if (percent < 100) fill("idle", x, y, wide, high);
     const [stripe, full] = [wide / inks.length, (high * percent) / 100];
     inks.forEach((colour, index) => fill(colour, x + index * stripe, y + high - full, stripe, full));
-    const isStrong = percent > 60 && /^(job|down|maintenance)/.test(inks[0]);
-    pen.fillStyle = ink(isStrong ? "paper" : /^(idle|off)/.test(inks[0]) ? "grey" : "text");
+    pen.fillStyle = ink(/^(job|load|idle)/.test(inks[0]) ? "text" : inks[0] === "off" ? "heat1" : "paper");
     if (cell >= LABELLED) {
       write(`node${this.first + node}`, Math.min(17, cell / 5.2), 0.4);
       write(label, Math.min(14, cell / 6), 0.63);
-    } else if (alarm) write("✕", 0.65 * cell, 0.5);
+    } else if (alarm) write(inks[0] === "down" ? "✕" : "!", 0.65 * cell, 0.5);
     pen.restore();
   }
 
@@ -69,8 +70,8 @@ class Room {
     const { canvas, floor, kinds } = this;
     const [{ cell }, scale, style, known] = [floor, devicePixelRatio, getComputedStyle(canvas), {}];
     const ink = (name) => (known[name] ??= style.getPropertyValue(`--${name}`));
-    [canvas.width, canvas.height] = [Math.round(canvas.clientWidth * scale), Math.round(floor.height * scale)];
-    const pen = Object.assign(canvas.getContext("2d"), { textAlign: "center", textBaseline: "middle", lineWidth: 2 * scale });
+    [canvas.width, canvas.height] = [Math.round(canvas.clientWidth * scale), Math.round((floor.height + 2 * BORDER) * scale)];
+    const pen = Object.assign(canvas.getContext("2d"), { textAlign: "center", textBaseline: "middle" });
 
     const pointed = this.cursor === undefined ? undefined : this.kindOf(this.cursor).job;
     for (const [first, count, index] of this.stretches) {
@@ -88,15 +89,16 @@ class Room {
     pen.globalAlpha = 1;
 
     const outline = (node, colour, margin) => {
-      pen.strokeStyle = ink(colour);
       pen.beginPath();
       pen.roundRect(...this.box(node, 1, margin), (cell < DETAILED ? 12 : cell / 10) * scale);
-      pen.stroke();
+      for (const [stroke, width] of [["paper", 5], [colour, 2.5]]) {
+        Object.assign(pen, { strokeStyle: ink(stroke), lineWidth: width * scale }).stroke();
+      }
     };
-    // One failed node among a hundred thousand must still catch the eye.
-    const alarms = cell < DETAILED ? this.stretches.filter(([, , index]) => kinds[index].alarm) : [];
-    for (const [first] of alarms.slice(0, MOST_RINGS)) outline(first, "down", 5);
-    for (const node of [this.picked, this.cursor]) if (node != null) outline(node, "text", cell < DETAILED ? 2 : -1);
+    // One node in trouble among a hundred thousand must still catch the eye.
+    const alarms = cell < DETAILED ? this.stretches.filter(([, count, index]) => kinds[index].alarm && count * cell ** 2 < 200) : [];
+    for (const [first, , index] of alarms.slice(0, MOST_RINGS)) outline(first, kinds[index].inks[0], 5);
+    for (const node of [this.picked, this.cursor]) if (node != null) outline(node, "text", cell < DETAILED ? 2 : 1);
   }
 
   point(node) {

@@ -4,6 +4,7 @@ use hyper::Method;
 use hyper::http::request::Parts;
 use maquette_page::{MARKS_SCRIPT, style_sheet};
 
+use crate::palette;
 use crate::reply::{HTML, Reply};
 
 /// Should anything of a job's ever get into a page as markup, it still can't run.
@@ -19,9 +20,10 @@ pub fn find(head: &Parts) -> Option<Reply> {
     Some(match path {
         "/" => Reply::new(HTML, include_str!("../assets/index.html")).with_policy(CONSOLE_POLICY),
         "/console/frame" => Reply::new(HTML, include_str!("../assets/frame.html")).with_policy(FRAME_POLICY),
-        "/console/style.css" => {
-            Reply::new("text/css; charset=utf-8", style_sheet() + include_str!("../assets/console.css"))
-        }
+        "/console/style.css" => Reply::new(
+            "text/css; charset=utf-8",
+            style_sheet() + &palette::style_sheet() + include_str!("../assets/console.css"),
+        ),
         "/console/console.js" => script(include_str!("../assets/console.js")),
         "/console/floor.js" => script(include_str!("../assets/floor.js")),
         "/console/marks.js" => script(MARKS_SCRIPT),

@@ -9,6 +9,7 @@ mod guard;
 mod keys;
 mod metrics;
 mod pages;
+mod palette;
 mod reply;
 mod request;
 mod routes;

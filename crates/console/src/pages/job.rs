@@ -19,7 +19,6 @@ pub fn page(visit @ Visit { sight, may_act, .. }: &Visit, id: JobId) -> Result<S
     let (job, now) = (sight.centre.job(id)?, sight.status.now);
     let events = sight.centre.ras(&RasQuery { job: Some(id), limit: Some(MOST_ROWS), ..RasQuery::default() })?;
     let body = html! {
-        @if *may_act { (actions(&job)) }
         @if !job.note.is_empty() { p #note.warning { (job.note) } }
         (figures(&job, now))
         .floor {
@@ -40,7 +39,11 @@ pub fn page(visit @ Visit { sight, may_act, .. }: &Visit, id: JobId) -> Result<S
         (report(visit, &job)?)
         @if !events.is_empty() { (card("RAS events", ras::events(&events, now))) }
     };
-    let lead = html! { (state_pill(job.state)) @if job.state == JobState::Pending { " " (reason(&job)) } };
+    let lead = html! {
+        (state_pill(job.state))
+        @if job.state == JobState::Pending { " " (reason(&job)) }
+        @if *may_act { (actions(&job)) }
+    };
     Ok(Sheet { title: format!("Job {}: {}", job.label(), shortened(&job.name, 80)), lead, body })
 }
 
@@ -72,7 +75,7 @@ fn figures(job: &Job, now: Seconds) -> Markup {
             format!("{}, {}", count(job.cpus.into(), "core"), count(job.tasks.into(), "task")),
         ),
         start,
-        ("Has run for", length(job.elapsed(now)), format!("of {}", length(job.time_limit))),
+        ("Time", length(job.elapsed(now)), format!("of {}", length(job.time_limit))),
     ];
     if let Some(runs) = &job.performance {
         let share = runs

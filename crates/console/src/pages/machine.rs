@@ -47,7 +47,7 @@ pub fn page(visit: &Visit) -> Result<Sheet> {
                     Err(error) => p #unknown.warning { (error.message) },
                 }
                 (attention(visit))
-                @if node.is_none() && visit.findings.len() < 2 { (latest(sight)?) }
+                @if node.is_none() && visit.findings.len() < 3 { (latest(sight, LATEST_EVENTS - visit.findings.len())?) }
             }
         }
         (timeline::card(visit, "/")?)
@@ -82,7 +82,7 @@ fn figures(sight @ Sight { status, jobs, .. }: &Sight) -> Markup {
             format!("{:.0}%", 100.0 * busy as f64 / status.cores.max(1) as f64),
             format!("{} of {}", grouped(busy), count(status.cores, "core")),
         ),
-        ("Running", count(jobs.len() as u64 - queued, "job"), format!("{} so far ended", grouped(ended))),
+        ("Running", count(jobs.len() as u64 - queued, "job"), format!("{} ended so far", grouped(ended))),
         (
             "Waiting",
             count(queued, "job"),
@@ -121,7 +121,7 @@ fn panel(Visit { sight, may_act, .. }: &Visit, node: u32, span: &Span) -> Markup
                 a.button href=(link("/ras", "node", &name)) { "RAS log" }
                 a.button href="#/" aria-label="Close" { "✕" }
             }
-            @if status.nodes > LEGIBLE { .rack { (canvas(sight, "Its rack", rack, Some(node), 0.18)) } }
+            @if status.nodes > LEGIBLE { .rack { (canvas(sight, "Its rack", rack, Some(node), 0.3)) } }
             (facts(about))
             @if *may_act {
                 form id={ "service-" (node) } {
@@ -168,8 +168,8 @@ fn note(Finding { check, severity, message, action, nodes, job }: &Finding, may_
     }
 }
 
-fn latest(sight: &Sight) -> Result<Markup> {
-    let events = sight.centre.ras(&RasQuery { limit: Some(LATEST_EVENTS), ..RasQuery::default() })?;
+fn latest(sight: &Sight, most: usize) -> Result<Markup> {
+    let events = sight.centre.ras(&RasQuery { limit: Some(most), ..RasQuery::default() })?;
     Ok(card(
         "Latest in the RAS log",
         html! {

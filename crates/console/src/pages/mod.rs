@@ -97,7 +97,7 @@ fn framed(Visit { sight: Sight { status, jobs, .. }, may_act, .. }: &Visit, shee
     html! {
         main tabindex="-1" data-title={ (sheet.title) " · maquette" } data-every=(REFRESH[usize::from(jobs.is_empty())]) {
             header.heading {
-                div { h1 { (sheet.title) } p.lead { (sheet.lead) } }
+                div { h1 { (sheet.title) } .lead { (sheet.lead) } }
                 .clock {
                     span #clock data-now=(wall_clock) data-speed=(status.speed) {}
                     small { @if status.speed == 1.0 { "real time" } @else { (speed) " times real time" } }

@@ -48,7 +48,7 @@ fn form(fields: Markup, buttons: &[(&str, &str)]) -> Markup {
 }
 
 fn example(status: &Status) -> String {
-    format!("node[0-{}]", status.nodes.div_ceil(8).min(16))
+    format!("node[0-{}]", status.nodes.div_ceil(8).min(15))
 }
 
 fn nodes(status: &Status) -> Markup {

@@ -1,14 +1,12 @@
 //! What several pages are built from.
 
-use maquette_api::{Job, JobId, JobKind, JobState, Nodes};
+use maquette_api::{Job, JobState, Nodes};
 use maquette_page::shortened;
 use maud::{Markup, Render, html};
 
 use crate::fields::link;
+use crate::palette::job_ink;
 use crate::words::{JOB_STATES, listed, tag, word};
-
-/// The style sheet has so many colours for jobs.
-const COLOURS: u64 = 6;
 
 /// A name, a figure and its small print.
 pub fn tiles(tiles: impl IntoIterator<Item = (&'static str, String, String)>) -> Markup {
@@ -72,13 +70,8 @@ pub fn this_job(job: &Job) -> Markup {
     }
 }
 
-/// The name of a colour, which is paler for the background load.
-pub fn job_ink(id: JobId, kind: JobKind) -> String {
-    format!("{}{}", if kind == JobKind::Background { "load" } else { "job" }, id % COLOURS)
-}
-
 pub fn job_link(job: &Job) -> Markup {
-    html! { a.job href={ "#/jobs/" (job.id) } { span.swatch.(job_ink(job.id, job.kind)) {} (job.label()) } }
+    html! { a.job href={ "#/jobs/" (job.id) } { span.swatch.(job_ink(job)) {} (job.label()) } }
 }
 
 pub fn job_summary(job: &Job) -> String {

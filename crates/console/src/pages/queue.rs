@@ -76,7 +76,11 @@ pub fn page(visit @ Visit { sight, fields, may_act, .. }: &Visit) -> Result<Shee
             }
         }
     };
-    Ok(Sheet { title: "Queue".to_owned(), lead: html! { "The policy is " (sight.status.policy) "." }, body })
+    Ok(Sheet {
+        title: "Queue".to_owned(),
+        lead: html! { "Scheduled by the policy " code { (sight.status.policy) } },
+        body,
+    })
 }
 
 fn filters(Visit { sight, fields, .. }: &Visit) -> Markup {

@@ -10,7 +10,8 @@ use maud::{Markup, html};
 use serde::Serialize;
 use serde_json::json;
 
-use super::parts::{job_ink, job_summary};
+use super::parts::job_summary;
+use crate::palette::job_ink;
 use crate::sight::Sight;
 use crate::words::{NODE_STATES, tag, word};
 
@@ -50,19 +51,17 @@ fn kind(sight: &Sight, span: &Span) -> Kind {
     };
     match (&span.outage, span.state) {
         (None, NodeState::Allocated | NodeState::Mixed) if !jobs.is_empty() => Kind {
-            inks: jobs.iter().take(MOST_STRIPES).map(|job| job_ink(job.id, job.kind)).collect(),
+            inks: jobs.iter().take(MOST_STRIPES).map(|job| job_ink(job)).collect(),
             percent: (100 * span.busy_cores / span.cores.max(1)).clamp(8, 100),
             text: format!("{whose}; {} of {} cores", span.busy_cores, span.cores),
             job: (jobs.len() == 1).then(|| jobs[0].id),
             label,
             alarm: false,
         },
-        (Some(outage), _) if !outage.reason.is_empty() => Kind {
-            text: format!("{state}: {}", shortened(&outage.reason, 120)),
-            alarm: outage.fault.is_some(),
-            ..plain
-        },
-        _ => Kind { text: state.to_owned(), alarm: span.state == NodeState::Down, ..plain },
+        (Some(outage), _) if !outage.reason.is_empty() => {
+            Kind { text: format!("{state}: {}", shortened(&outage.reason, 120)), alarm: true, ..plain }
+        }
+        _ => Kind { text: state.to_owned(), alarm: span.outage.is_some(), ..plain },
     }
 }
 

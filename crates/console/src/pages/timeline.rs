@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
-use maquette_api::{Job, JobQuery, Nodes, Result, Seconds};
+use maquette_api::{Job, JobQuery, Nodes, Outage, Result, Seconds, Span};
 use maquette_page::words::{count, grouped};
 use maud::{Markup, html};
 
 use super::Visit;
-use super::parts::{job_ink, job_summary};
+use super::parts::job_summary;
 use super::stack::Stack;
+use crate::palette::job_ink;
 use crate::sight::Sight;
 use crate::words::{JOB_STATES, length, local, moment};
 
@@ -92,9 +93,22 @@ fn stays(job: &Job, now: Seconds) -> impl Iterator<Item = Stay<'_>> {
     earlier.chain(last.map(|(time, nodes)| Stay { job, time, nodes }))
 }
 
+/// The nodes of each queue, less those that are out of service for as long as the view lasts.
+fn usable<'a>(sight: &'a Sight, frame: &Frame) -> Vec<(&'a str, Nodes)> {
+    let is_there =
+        |span: &&Span| span.outage.as_ref().is_none_or(|out| out.until.is_some_and(|end| end < frame.time.end));
+    let there =
+        Nodes::from_iter(sight.room.spans.iter().filter(is_there).map(|span| span.first..span.first + span.count));
+    let within =
+        |own: &Range<u32>| Vec::from_iter(there.ranges().iter().map(|it| it.start.max(own.start)..it.end.min(own.end)));
+    let queues = sight.status.partitions.iter();
+    queues.map(|queue| (queue.name.as_str(), queue.nodes.ranges().iter().flat_map(within).collect())).collect()
+}
+
 /// A plan has no nodes yet, so it goes wherever its queue has room.
-fn place(sight: &Sight, frame: &Frame, stack: &mut Stack, Stay { job, time, nodes }: &Stay) -> Vec<Range<u64>> {
-    let queue = sight.status.partitions.iter().find(|queue| queue.name == job.partition).map(|queue| &queue.nodes);
+fn place(sight: &Sight, frame: &Frame, stack: &mut Stack, stay: &Stay, queues: &[(&str, Nodes)]) -> Vec<Range<u64>> {
+    let Stay { job, time, nodes } = stay;
+    let queue = queues.iter().find(|queue| queue.0 == job.partition).map(|queue| &queue.1);
     let Some(among) = nodes.or(queue) else { return Vec::new() };
     let cores = among.iter().next().and_then(|node| sight.span_of(node)).map_or(1, |span| span.cores.max(1));
     let each = (u64::from(job.cpus) * frame.cores).div_ceil(u64::from(job.node_count.max(1)) * u64::from(cores));
@@ -126,13 +140,13 @@ fn jobs(sight: &Sight, frame: &Frame, ended: &[Job]) -> (Markup, bool) {
     stays.sort_by_key(|stay| -(stay.time.end - stay.time.start).saturating_mul(stay.job.cpus.into()));
     stays.truncate(MOST_BOXES);
     stays.sort_by_key(|stay| (stay.time.start, stay.nodes.is_none(), stay.time.end, stay.job.id));
-    let mut stack = Stack::new(frame.rows);
+    let (mut stack, queues) = (Stack::new(frame.rows), usable(sight, frame));
     let drawn = html! {
         @for stay @ Stay { job, time, nodes } in &stays {
-            @let pieces = place(sight, frame, &mut stack, stay);
+            @let pieces = place(sight, frame, &mut stack, stay, &queues);
             @let (left, right) = (frame.across(time.start), frame.across(time.end));
-            @let tall = pieces.iter().find(|piece| (piece.end - piece.start) * 14 >= frame.rows && right - left > 7.0).cloned();
-            a href={ "#/jobs/" (job.id) } tabindex="-1" .(job_ink(job.id, job.kind)) .planned[nodes.is_none()] {
+            @let tall = pieces.iter().find(|piece| (piece.end - piece.start) * 15 >= frame.rows && right - left > 7.0).cloned();
+            a href={ "#/jobs/" (job.id) } tabindex="-1" .(job_ink(job)) .planned[nodes.is_none()] {
                 title {
                     (job_summary(job)) ": " (count(job.node_count.into(), "node")) " for " (length(time.end - time.start))
                     @if nodes.is_none() { ", planned" } " from " (moment(time.start, now))
@@ -147,14 +161,18 @@ fn jobs(sight: &Sight, frame: &Frame, ended: &[Job]) -> (Markup, bool) {
     (drawn, is_whole)
 }
 
-fn absences(Sight { status, room, .. }: &Sight, frame: &Frame) -> Markup {
+fn outages<'a>(sight: &'a Sight) -> impl Iterator<Item = (Range<u32>, &'a Outage)> {
+    let spans = sight.room.spans.iter();
+    spans.filter_map(|span| Some((span.first..span.first + span.count, span.outage.as_ref()?))).take(MOST_BOXES)
+}
+
+fn absences(sight: &Sight, frame: &Frame) -> Markup {
     html! {
-        @for window in &status.maintenance {
+        @for window in &sight.status.maintenance {
             (frame.band("maintenance", &format!("maintenance {}", window.name), window.start..window.end, window.nodes.ranges()))
         }
-        @for (span, outage) in room.spans.iter().filter_map(|span| Some((span, span.outage.as_ref()?))).take(MOST_BOXES) {
+        @for (nodes, outage) in outages(sight) {
             @let class = if outage.fault.is_some() { "down" } else { "drained" };
-            @let nodes = span.first..span.first + span.count;
             (frame.band(class, &outage.reason, outage.since..outage.until.unwrap_or(frame.time.end), &[nodes]))
         }
     }
@@ -199,9 +217,8 @@ pub fn card(Visit { sight, fields, .. }: &Visit, page: &str) -> Result<Markup> {
             }
             svg.timeline role="img" aria-label="The jobs over nodes and time, which the queue also lists" {
                 (ticks(&frame, step))
-                (absences(sight, &frame))
                 (drawn)
-                rect.future x=(now) width=(percent(100.0 * (1.0 - PAST))) height="100%" {}
+                (absences(sight, &frame))
                 line.now x1=(now) x2=(now) y1="-4" y2="100%" {}
                 text.tick x=(now) dy="-8" { "now" }
             }

@@ -14,7 +14,7 @@ use crate::words::hours;
 const MOST_BARS: usize = 8;
 const MOST_ROWS: usize = 100;
 
-pub fn page(Visit { sight: Sight { usage, status, .. }, may_act, .. }: &Visit) -> Result<Sheet> {
+pub fn page(Visit { sight: Sight { usage, status, .. }, fields, may_act, .. }: &Visit) -> Result<Sheet> {
     let kinds = [("user", "Users", ranked(&usage.users)), ("group", "Groups", ranked(&usage.groups))];
     let sum = |part: fn(&Account) -> f64| usage.users.iter().map(part).sum::<f64>();
     let body = html! {
@@ -29,7 +29,8 @@ pub fn page(Visit { sight: Sight { usage, status, .. }, may_act, .. }: &Visit) -
         }
         .cards {
             @for (kind, title, accounts) in &kinds {
-                (card(title, html! { (listing(kind, accounts)) @if *may_act { (form(kind)) } }))
+                @let edited = accounts.iter().find(|account| account.name == fields.text(kind)).copied();
+                (card(title, html! { (listing(kind, accounts, *may_act)) @if *may_act { (form(kind, edited)) } }))
             }
         }
     };
@@ -74,7 +75,7 @@ fn figure(kind: &str, accounts: &[&Account], machine: &str) -> Figure<Bars> {
     }
 }
 
-fn listing(kind: &str, accounts: &[&Account]) -> Markup {
+fn listing(kind: &str, accounts: &[&Account], may_act: bool) -> Markup {
     let rows = html! {
         @for account in accounts.iter().take(MOST_ROWS) {
             tr {
@@ -89,6 +90,7 @@ fn listing(kind: &str, accounts: &[&Account]) -> Markup {
                     @if let Some(quota) = account.quota {
                         progress max=(quota) value=(account.used + account.reserved) aria-label="Used or reserved" {} " " (hours(quota))
                     } @else { span.aside { "none" } }
+                    @if may_act { " " a.button href=(link("/usage", kind, &account.name)) { "Edit" } }
                 }
             }
         }
@@ -100,12 +102,13 @@ fn listing(kind: &str, accounts: &[&Account]) -> Markup {
     }
 }
 
-fn form(kind: &str) -> Markup {
+fn form(kind: &str, edited: Option<&Account>) -> Markup {
+    let Account { name, groups, quota, .. } = edited.cloned().unwrap_or_default();
     html! {
-        form.fields.last id={ "set-" (kind) } {
-            (field(&format!("Add or change a {kind}"), "name", "", "name"))
-            @if kind == "user" { (field("Groups", "groups", "", "any")) }
-            (number("Quota", "quota", ""))
+        form.fields.last id={ "set-" (kind) (name) } {
+            (field(&format!("Add or change a {kind}"), "name", &name, "name"))
+            @if kind == "user" { (field("Groups", "groups", groups.join(", "), "any")) }
+            (number("Quota", "quota", quota.map_or(String::new(), |quota| quota.to_string())))
             (button(kind, "Save", "quota"))
             output role="alert" {}
         }
