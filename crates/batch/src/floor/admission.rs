@@ -29,10 +29,8 @@ impl Admission {
 
 impl Floor {
     pub fn submit(&mut self, job: &Job, names: &Names) -> JobId {
-        let id = self.slots.len() as JobId;
-        let mut entry = Entry { id, job: *job, qos: self.meaning(job.qos, names).1, ..Entry::default() };
-        entry.job.run = job.run.max(0);
-        entry.job.limit = if job.limit > 0 { job.limit } else { job.run }.clamp(1, LONGEST);
+        let mut entry = self.entry(job, names);
+        let id = entry.id;
         if let Err(refusal) = self.route(&mut entry, names).and_then(|()| self.draw_quota(&entry, names)) {
             self.slots.push(Slot::MAX);
             self.events.push(Event::Refused(id, refusal));
@@ -46,6 +44,18 @@ impl Floor {
         self.slots.push(slot);
         self.make_ready(slot);
         id
+    }
+
+    fn entry(&mut self, job: &Job, names: &Names) -> Entry {
+        let limit = if job.limit > 0 { job.limit } else { job.run }.clamp(1, LONGEST);
+        let (id, qos) = (self.slots.len() as JobId, self.meaning(job.qos, names).1);
+        Entry { id, job: Job { run: job.run.max(0), limit, ..*job }, qos, ..Entry::default() }
+    }
+
+    /// The entry that a job would get.
+    pub fn assess(&mut self, job: &Job, names: &Names) -> Result<Entry, Refusal> {
+        let mut entry = self.entry(job, names);
+        self.route(&mut entry, names).map(|()| entry)
     }
 
     /// Passes a job on to the policy, once it is eligible and its limits allow.

@@ -2,6 +2,7 @@
 
 mod admission;
 mod limits;
+mod live;
 mod outages;
 mod planning;
 mod power;

@@ -1,6 +1,7 @@
 //! Nodes that are out of service, by plan or by failure.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use maquette_units::{GOLDEN_GAMMA, scramble};
 
@@ -36,6 +37,15 @@ fn opening(window: &Maintenance, turn: i64, total: u32) -> Option<(Seconds, Node
         nodes.end = nodes.end.min(nodes.start.saturating_add(some));
     }
     Some((start, nodes::one(nodes)))
+}
+
+impl Maintenance {
+    /// Its openings that end after a time, with their nodes in a centre of so many.
+    pub fn openings(&self, after: Seconds, total: u32) -> impl Iterator<Item = (Seconds, NodeSet)> {
+        let first = self.every.map_or(0, |every| ((after - self.start - self.length) / every).max(0));
+        let openings = (first..).map_while(move |turn| opening(self, turn, total));
+        openings.filter(move |opening| opening.0 + self.length > after)
+    }
 }
 
 impl Outages {
@@ -172,6 +182,26 @@ impl Floor {
         }
         self.outages.down.insert(node, (pool, booking));
         self.regroup();
+    }
+
+    /// Gives nodes no new jobs.
+    pub fn drain(&mut self, set: &[Range<u32>], until: Seconds) {
+        let set = nodes::common(set, &nodes::one(0..self.site.centre.nodes()));
+        nodes::each(&set).for_each(|node| self.take_down(node as u32, until, false));
+        for share in Vec::from_iter(self.holders().flat_map(|slot| self.place(slot))) {
+            nodes::within(&set, share.nodes).for_each(|busy| self.count_down_nodes(busy, -(share.cores as i32)));
+        }
+    }
+
+    /// The cores of a draining node count as out of service only once its jobs have given them back.
+    pub(super) fn count_down_nodes(&mut self, among: Range<u32>, cores: i32) {
+        let mut upset = None;
+        for (_, (pool, booking)) in self.outages.down.range_mut(among) {
+            self.pools[*pool].planner.cores.add(booking.start, booking.end, -i64::from(cores));
+            booking.cores = booking.cores.saturating_add_signed(cores);
+            upset = Some(Notice::Upset(*pool));
+        }
+        self.notices.extend(upset);
     }
 
     /// Where cores are only counted, the jobs that lie on so many, from a random one on.

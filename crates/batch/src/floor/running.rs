@@ -145,7 +145,8 @@ impl Floor {
         if let Some(power) = &mut self.power {
             power.give_back(planner.place(&booking), now);
         }
-        let place = planner.place(&booking).collect();
+        let place: Box<[_]> = planner.place(&booking).collect();
+        place.iter().for_each(|share| self.count_down_nodes(share.nodes.clone(), share.cores as i32));
         Run { job: id, allocated: booking.start, start, end: now, cores: booking.cores, partition, ending, place }
     }
 

@@ -39,6 +39,8 @@ pub(crate) trait Rule: Send {
     }
     /// A job was accepted. This is the one chance to read its names.
     fn introduce(&mut self, _job: &Job, _names: &Names) {}
+    /// A run that began under another scheduler goes on under this one.
+    fn resumed(&mut self, _now: Seconds, _user: Name, _account: Name, _cores: u32) {}
     /// A run has ended.
     fn ended(&mut self, _now: Seconds, _user: Name, _account: Name, _cores: u32) {}
 }

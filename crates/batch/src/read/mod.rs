@@ -28,6 +28,11 @@ impl SlurmSite {
     }
 }
 
+/// A length of time as descriptions write it, such as `90 min`.
+pub fn duration(text: &str) -> Result<crate::Seconds, String> {
+    values::FromText::from_text(text)
+}
+
 /// Without a byte order mark, and with one kind of line end.
 fn plain(text: &str) -> String {
     text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")

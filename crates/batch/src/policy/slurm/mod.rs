@@ -149,6 +149,11 @@ impl Rule for Slurm {
         self.priorities.remove(floor, slot);
     }
 
+    fn resumed(&mut self, now: Seconds, user: Name, account: Name, cores: u32) {
+        let member = self.priorities.shares.find(user, account);
+        self.priorities.shares.change(member, now, cores.into());
+    }
+
     fn ended(&mut self, now: Seconds, user: Name, account: Name, cores: u32) {
         let member = self.priorities.shares.find(user, account);
         self.priorities.shares.change(member, now, -i64::from(cores));

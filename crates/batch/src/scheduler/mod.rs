@@ -1,5 +1,8 @@
 //! The scheduler, driven one event at a time.
 
+mod live;
+
+pub use self::live::Grant;
 use crate::floor::{Floor, Notice, Slot, State};
 use crate::policy::Rule;
 use crate::{
@@ -181,8 +184,7 @@ impl Scheduler {
 
     /// Gives a node no new jobs before `until`, which may be [`FOREVER`].
     pub fn drain(&mut self, node: u32, until: Seconds) {
-        self.floor.take_down(node, until, false);
-        self.relay();
+        self.drain_all(&nodes::one(node..node.saturating_add(1)), until);
     }
 
     /// Puts a failed or drained node back into service.
@@ -237,13 +239,7 @@ impl Scheduler {
 
     /// The nodes that a job has, or has reserved by name.
     pub fn place(&self, job: JobId) -> Vec<Share> {
-        let entry = self.floor.slot(job).map(|slot| &self.floor[slot]);
-        entry
-            .iter()
-            .flat_map(|entry| {
-                entry.booking.iter().flat_map(|booking| self.floor.pools[entry.pool].planner.place(booking))
-            })
-            .collect()
+        self.floor.slot(job).into_iter().flat_map(|slot| self.floor.place(slot)).collect()
     }
 
     /// Why a job is not running, if it is still to run.
