@@ -14,7 +14,7 @@ pub const MACHINE_VARIABLE: &str = "MAQUETTE_MACHINE";
 /// Inside a job: its nodes, as `--allocation` takes them.
 pub const NODES_VARIABLE: &str = "MAQUETTE_NODES";
 
-/// All that a centre keeps. Only its owner can enter it.
+/// All that a centre keeps. Only its owner can read the database and the tokens.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StateFolder(pub PathBuf);
 

@@ -52,7 +52,10 @@ mod tests {
     fn patterns_are_filled_in() {
         let task = Some(Task { array: 10, index: 2, at_once: None });
         let job = Job { id: 12, task, name: "../%j".into(), nodes: "4-5".parse().unwrap(), ..Job::default() };
-        assert_eq!(job.file_name("%A_%a-%05j-%J-%x-%s-100%%-%é%", Writer::default()), "10_2-00012-12-.._%j-batch-100%-%é%");
+        assert_eq!(
+            job.file_name("%A_%a-%05j-%J-%x-%s-100%%-%é%", Writer::default()),
+            "10_2-00012-12-.._%j-batch-100%-%é%"
+        );
         assert_eq!(job.file_name("%J-%t-%n-%N", Writer { step: Some(3), task: 9, node: 1 }), "12.3-9-1-node5");
     }
 }
