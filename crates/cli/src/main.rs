@@ -20,6 +20,7 @@ mod question;
 mod replay;
 mod run;
 mod schedule;
+mod shell;
 mod testing;
 mod validate;
 
@@ -46,6 +47,8 @@ enum Command {
     Replay(replay::Replay),
     /// Replay a centre's job log under any policy, and say what that does to the waits
     Schedule(schedule::Schedule),
+    /// Open a shell in which sbatch, squeue, qsub and the others go to a running centre
+    Shell(shell::Shell),
     /// List the built-in machines, or show one
     Machines(machines::Machines),
     /// Recompute the published measurements of the built-in machines
@@ -67,11 +70,15 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    if let Some(status) = shell::play_command() {
+        return status.into();
+    }
     let status = cast::play_part().and_then(|()| match Command::parse() {
         Command::Run(run) => run.execute(),
         Command::Bench(bench) => bench.execute(),
         Command::Replay(replay) => replay.execute(),
         Command::Schedule(schedule) => schedule.execute(),
+        Command::Shell(shell) => shell.execute(),
         Command::Machines(machines) => machines.execute(),
         Command::Validate(validate) => validate.execute(),
         Command::Calibrate(calibrate) => calibrate.execute(),

@@ -40,14 +40,19 @@ pub struct Mpiexec {
 }
 
 impl Mpiexec {
+    /// Prints the help or the version, if the line asks for that.
+    pub fn answer_question(words: &[OsString]) -> Option<Result<u8>> {
+        let answer = match words.first()?.to_str()?.strip_prefix('-')?.trim_start_matches('-') {
+            "h" | "help" => HELP,
+            "V" | "version" | "info" => concat!("mpiexec (maquette) ", env!("CARGO_PKG_VERSION"), "\n"),
+            _ => return None,
+        };
+        Some(crate::print(answer).and(Ok(0)))
+    }
+
     pub fn execute(self) -> Result<u8> {
-        match self.words.first().and_then(|word| word.to_str()?.strip_prefix('-')).map(|it| it.trim_start_matches('-'))
-        {
-            Some("h" | "help") => return crate::print(HELP).and(Ok(0)),
-            Some("V" | "version" | "info") => {
-                return crate::print(concat!("mpiexec (maquette) ", env!("CARGO_PKG_VERSION"), "\n")).and(Ok(0));
-            }
-            _ => {}
+        if let Some(status) = Self::answer_question(&self.words) {
+            return status;
         }
         let standing = env::var("MAQUETTE_OPTIONS").unwrap_or_default();
         let words = Vec::from_iter(standing.split_whitespace().map(OsString::from).chain(self.words));

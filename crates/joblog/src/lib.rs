@@ -22,6 +22,7 @@ use crate::input::Input;
 pub use crate::input::read_text;
 pub use crate::log::{Format, Log, Record};
 pub use crate::remarks::{Reason, Remark, Remarks};
+pub use crate::values::{duration, mebibytes};
 
 /// A log may have so many jobs.
 pub const MOST_JOBS: usize = 50_000_000;

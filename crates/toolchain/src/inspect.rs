@@ -105,6 +105,16 @@ fn fortran_to_c(symbol: &str) -> Option<&'static str> {
 }
 
 impl Inspection {
+    /// Whether the program is known to call MPI, be it one that maquette can't take the place of.
+    pub fn uses_mpi(&self) -> bool {
+        use Obstacle::{OpenMpiCpp, OpenMpiFortran, OtherAbi, StaticMpi};
+        match &self.finding {
+            Finding::Script => false,
+            Finding::Unloadable(obstacle) => matches!(obstacle, StaticMpi | OtherAbi(_) | OpenMpiFortran | OpenMpiCpp),
+            Finding::Imports(imports) => !imports.is_empty(),
+        }
+    }
+
     /// Whether the program can be loaded, and imports nothing that maquette lacks.
     pub fn is_complete(&self) -> bool {
         match &self.finding {
