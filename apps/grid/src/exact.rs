@@ -6,8 +6,8 @@ use std::ops::AddAssign;
 const DIGITS: usize = 67;
 /// The digits, then the counts of +∞ and of −∞. A NaN counts as both.
 const WORDS: usize = DIGITS + 2;
-/// A word has room for this many digits before its carry must be passed on.
-const ROOM: u32 = 1 << 30;
+/// A word has room for twice this many digits before its carry must be passed on.
+const ROOM: u32 = 1 << 29;
 
 /// A sum whose value does not depend on the order or the grouping of its terms.
 #[derive(Clone, Debug)]
@@ -82,8 +82,11 @@ impl AddAssign<f64> for ExactSum {
 
 impl AddAssign<&ExactSum> for ExactSum {
     fn add_assign(&mut self, other: &Self) {
-        let (own, other) = (self.to_words(), other.to_words());
-        *self = Self::from_words(std::array::from_fn(|word| own[word] + other[word]));
+        self.words.iter_mut().zip(&other.words).for_each(|(own, other)| *own += other);
+        self.terms += other.terms + 1;
+        if self.terms >= ROOM {
+            *self = Self::from_words(self.to_words());
+        }
     }
 }
 

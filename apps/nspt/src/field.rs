@@ -19,7 +19,7 @@ pub struct Field<T> {
     ghosts: [Vec<u8>; 8],
 }
 
-impl<T: Pod> Field<T> {
+impl<T: Pod + Send + Sync> Field<T> {
     /// Zeros, whose neighbours will be wanted on these sides.
     pub fn new(sites: &Arc<Sites>, terms: usize, sides: impl IntoIterator<Item = Side>) -> Self {
         let (sides, width) = (Vec::from_iter(sides), terms * size_of::<T>() / size_of::<Lanes>());
@@ -80,8 +80,8 @@ impl<T: Pod> Field<T> {
     pub fn send(&mut self) {
         let Some(mut halo) = self.halo.take() else { return };
         halo.start(|offset, part| {
-            let face = self.sites.face(Side::of(offset)).iter().zip(part.chunks_exact_mut(self.site_bytes()));
-            face.for_each(|(&number, bytes)| self.get(number, bytes));
+            let face = self.sites.face(Side::of(offset));
+            self.sites.fill(part, self.site_bytes(), |at, bytes| self.get(face[at], bytes));
         });
         self.halo = Some(halo);
     }
@@ -95,7 +95,7 @@ impl<T: Pod> Field<T> {
 }
 
 /// Brings the faces of these fields up to date. Collective.
-pub fn exchange<T: Pod>(fields: &mut [Field<T>]) {
+pub fn exchange<T: Pod + Send + Sync>(fields: &mut [Field<T>]) {
     fields.iter_mut().for_each(Field::send);
     fields.iter_mut().for_each(Field::receive);
 }

@@ -124,15 +124,16 @@ pub fn clear<T: Pod>(terms: &mut [T]) {
 
 /// `sum += factor × terms`, for as many terms as both have.
 pub fn add<T: Pod>(sum: &mut [T], factor: f64, terms: &[T]) {
-    add_lanes(cast_slice_mut(sum), factor, cast_slice(terms));
+    add_numbers(cast_slice_mut(sum), factor, cast_slice(terms));
 }
 
-fn add_lanes(sum: &mut [Lanes], factor: f64, terms: &[Lanes]) {
+/// A loop over `Lanes` would be vectorised across them, with gathers.
+fn add_numbers(sum: &mut [f64], factor: f64, terms: &[f64]) {
     vectorised(
         #[inline(always)]
         || {
             for (sum, &term) in sum.iter_mut().zip(terms) {
-                *sum = *sum + term * factor;
+                *sum += term * factor;
             }
         },
     );

@@ -10,7 +10,7 @@ use maquette_grid::ExactSum;
 
 use crate::field::{Field, exchange};
 use crate::gluons::{Links, Plane};
-use crate::lanes::{Algebra, Lanes, Matrix, add, clear, zeros};
+use crate::lanes::{Algebra, LANES, Lanes, Matrix, add, clear, vectorised, zeros};
 use crate::product::group;
 use crate::quarks::Quarks;
 use crate::series::Functions;
@@ -63,15 +63,10 @@ impl<'a> Stepper<'a> {
     pub fn draw(&mut self, random: impl Fn(u16, usize) -> Random + Sync) {
         self.sites.sweep(|packs| {
             for pack in packs {
-                let mut noise = self.noise.each_ref().map(|noise| noise.write(pack));
-                for (lane, number) in self.sites.members(pack) {
-                    let mut random = random(0, self.sites.index(number));
-                    for noise in &mut noise {
-                        let [a, b, c, [third, eighth]] = from_fn(|_| random.normals());
-                        let parts = [a, b, c, [eighth / 3f64.sqrt() + third, eighth / 3f64.sqrt() - third]];
-                        noise[0].iter_mut().zip(parts.as_flattened()).for_each(|(to, part)| to.0[lane] = part / 2.0);
-                    }
-                }
+                let mut indices = [0; LANES];
+                self.sites.members(pack).for_each(|(lane, number)| indices[lane] = self.sites.index(number));
+                let mut randoms = indices.map(|index| random(0, index));
+                self.noise.iter().for_each(|noise| draw_algebra(&mut randoms, &mut noise.write(pack)[0]));
             }
         });
         if let Some(quarks) = &mut self.quarks {
@@ -187,4 +182,20 @@ impl<'a> Stepper<'a> {
             }
         });
     }
+}
+
+fn draw_algebra(randoms: &mut [Random; LANES], noise: &mut Algebra) {
+    vectorised(
+        #[inline(always)]
+        || {
+            for [first, second] in noise.as_chunks_mut().0 {
+                for (lane, random) in randoms.iter_mut().enumerate() {
+                    let [a, b] = random.normals();
+                    (first.0[lane], second.0[lane]) = (a / 2.0, b / 2.0);
+                }
+            }
+            let (third, eighth) = (noise[6], noise[7] * 3f64.sqrt().recip());
+            (noise[6], noise[7]) = (eighth + third, eighth - third);
+        },
+    );
 }

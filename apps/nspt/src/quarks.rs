@@ -13,7 +13,7 @@ use bytemuck::{Zeroable, cast_slice};
 use maquette_gauge::{Complex64, Random};
 
 use crate::field::{Field, encode, exchange};
-use crate::free::twist;
+use crate::free::{REALS, twist};
 use crate::gluons::Links;
 use crate::lanes::{Algebra, Matrix, Spinor, add, clear, zeros};
 use crate::product::{group, small};
@@ -75,8 +75,11 @@ impl<'a> Quarks<'a> {
         exchange(from_mut(&mut self.source));
         for order in 0..self.terms {
             meanwhile(order, self.terms);
-            let spinors = self.inverter.finish().chunks_exact(self.solution.site_bytes());
-            spinors.enumerate().for_each(|(number, spinor)| self.solution.set(number, spinor));
+            let (spinors, bytes) = (self.inverter.finish(), self.solution.site_bytes());
+            self.sites.sweep(|packs| {
+                let members = packs.flat_map(|pack| self.sites.members(pack));
+                members.for_each(|(_, number)| self.solution.set(number, &spinors[number * bytes..]));
+            });
             exchange(from_mut(&mut self.solution));
             if order + 1 < self.terms {
                 self.add_hops(links, order, 0..1);
@@ -164,9 +167,9 @@ impl<'a> Quarks<'a> {
 /// Starts the inverse of one term of a field.
 fn invert(inverter: &mut Inverter, sites: &Sites, field: &Field<Spinor>, term: usize) {
     inverter.start(|bytes| {
-        for (number, spinor) in bytes.chunks_exact_mut(bytes.len() / sites.count()).enumerate() {
+        sites.fill(bytes, REALS * size_of::<f64>(), |number, spinor| {
             let (pack, lane) = sites.place(number);
             encode(cast_slice(&field.read(pack)[term]), lane, spinor);
-        }
+        });
     });
 }

@@ -4,11 +4,15 @@
 
 use std::array::from_fn;
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
 use maquette_gauge::{Lattice, Site};
 use maquette_grid::World;
 
 use crate::lanes::LANES;
+
+/// Fewer bytes than this are not worth waking threads for.
+const FEW_BYTES: usize = 1 << 15;
 
 /// One of a site's eight neighbours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,10 +102,6 @@ impl Sites {
         Self { lattice: lattice.clone(), halos: halos.clone(), count, packs, neighbours, faces }
     }
 
-    pub fn count(&self) -> usize {
-        self.count
-    }
-
     pub fn packs(&self) -> usize {
         self.packs
     }
@@ -137,6 +137,19 @@ impl Sites {
 
     pub fn face(&self, side: Side) -> &[usize] {
         &self.faces[side.0]
+    }
+
+    /// Has `write` fill each item of `bytes`, given its position.
+    pub fn fill(&self, bytes: &mut [u8], item: usize, write: impl Fn(usize, &mut [u8]) + Sync) {
+        let fill = |first, part: &mut [u8]| (first..).zip(part.chunks_mut(item)).for_each(|(at, to)| write(at, to));
+        if bytes.len() < FEW_BYTES {
+            return fill(0, bytes);
+        }
+        let share = (bytes.len() / item).div_ceil(self.lattice.workers().threads());
+        let parts = Vec::from_iter(bytes.chunks_mut(share * item).map(Mutex::new));
+        self.lattice.workers().evenly(parts.len(), &|own| {
+            own.for_each(|part| fill(part * share, &mut parts[part].lock().unwrap_or_else(PoisonError::into_inner)));
+        });
     }
 
     /// Shares the packs out among the threads.
