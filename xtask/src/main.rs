@@ -4,6 +4,8 @@ mod acceptance;
 mod bench;
 mod browser;
 mod calibration;
+mod console;
+mod clients;
 mod flow;
 mod formats;
 mod host;
@@ -80,6 +82,12 @@ enum Task {
         #[arg(long)]
         quick: bool,
     },
+    /// Use a live centre's console in Chromium, and leave its screenshots in target/xtask/console
+    Console {
+        /// Leave out the large machines, and most of the dark and narrow views
+        #[arg(long)]
+        quick: bool,
+    },
     /// Check maquette-lbm against exact solutions and published figures
     Flow {
         /// The folder of the published tables, which docs/lbm-validation.md lists
@@ -99,6 +107,11 @@ enum Task {
         /// Use this maquette-qcd instead of building the checkout's
         #[arg(long, value_name = "PATH")]
         qcd: Option<PathBuf>,
+    },
+    /// Run a workflow of Snakemake, dask-jobqueue and submitit on a centre
+    Clients {
+        /// Which clients [default: all]
+        clients: Vec<clients::Client>,
     },
     /// Run ruff and mypy on the checkout's Python
     Lint,
@@ -163,10 +176,12 @@ fn main() -> Result<ExitCode> {
         }
         Task::Testbed { measure: None } => testbed::compare(&maquette()?)?,
         Task::Browser { quick } => pages::run(&maquette()?, quick)?,
+        Task::Console { quick } => console::run(&maquette()?, quick)?,
         Task::Formats { folder } => formats::run(&maquette()?, folder.as_deref())?,
         Task::Flow { data, checks, lbm } => flow::run(data, lbm, or_all(&checks))?,
         Task::Qcd { data, checks, qcd } => qcd::run(data, qcd, or_all(&checks))?,
         Task::Policies { data, checks } => policies::run(&maquette()?, &data, or_all(&checks))?,
+        Task::Clients { clients } => clients::run(&maquette()?, or_all(&clients))?,
         Task::Lint => lint::run().map(|()| true)?,
         Task::Calibration => calibration::run(&maquette()?)?,
         Task::Ranks { open_mpi } => ranks::run(maquette()?, open_mpi.as_deref())?,

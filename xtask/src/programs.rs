@@ -28,6 +28,12 @@ pub fn python_checkers() -> Result<PathBuf> {
     once("checkers", "bin/..", |sh| pip_install(sh, &["ruff==0.17.*", "mypy==2.5.*"]))
 }
 
+/// A folder with three tools that submit jobs to Slurm.
+pub fn slurm_clients() -> Result<PathBuf> {
+    let tools = ["snakemake==9.*", "snakemake-executor-plugin-slurm==2.*", "dask-jobqueue==0.9.*", "submitit==1.5.*"];
+    once("clients", "bin/..", |sh| pip_install(sh, &tools))
+}
+
 fn pip_install(sh: &Shell, requirements: &[&str]) -> Result<()> {
     require(&[("pip3", "python3-pip")])?;
     Ok(cmd!(sh, "pip3 install --quiet --disable-pip-version-check --target . {requirements...}").run()?)
