@@ -23,7 +23,7 @@ Waits for an allocation, and runs a command or a shell in it. There, srun and mp
 ",
     request::OPTIONS,
     request::IGNORED,
-    "  --bell --no-bell -K|--kill-command[=]",
+    "  -m|--distribution= --bell --no-bell -K|--kill-command[=]",
 ];
 
 const VARIABLES: &str = "SALLOC_ACCOUNT=--account SALLOC_EXCLUSIVE=--exclusive SALLOC_MEM_PER_CPU=--mem-per-cpu \

@@ -38,11 +38,12 @@ The allocation:
   --signal=[B:]SIGNAL[@SECONDS]  Warn the steps, or with B: the script, of the time limit
   -M|--clusters=NAME         This centre's name, or all
   -Q|--quiet
+  -h|--help
 ";
 
 pub const IGNORED: &str = "
 Accepted, and without effect:
-  -v|--verbose -s|--oversubscribe -k|--no-kill[=] -m|--distribution= --hint= --cpu-freq= --acctg-freq=
+  -v|--verbose -s|--oversubscribe -k|--no-kill[=] --hint= --cpu-freq= --acctg-freq=
   --mail-type= --mail-user= --mem-bind= --gpu-bind= --gres-flags= --threads-per-core= --ntasks-per-core=
   --ntasks-per-socket= --sockets-per-node= --cores-per-socket= --time-min= --tmp= --switches= --spread-job
   --use-min-nodes --wait-all-nodes= --get-user-env[=] --propagate[=] --profile= --network=

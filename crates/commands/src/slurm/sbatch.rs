@@ -32,6 +32,7 @@ Submits a script, from standard input if none is named. Its #SBATCH lines take t
 ",
     request::OPTIONS,
     request::IGNORED,
+    "  -m|--distribution= --reboot",
 ];
 
 const VARIABLES: &str = "SBATCH_ACCOUNT=--account SBATCH_ARRAY_INX=--array SBATCH_ERROR=--error \
