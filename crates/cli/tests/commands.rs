@@ -32,7 +32,10 @@ impl Centre {
             fs::copy(repository("examples").join(file), folder.path().join("work").join(file)).unwrap();
         }
         let mut serve = Command::new(MAQUETTE);
-        serve.args(["serve", "-m", machine, "--state", "state"]).current_dir(&folder).stderr(Stdio::null());
+        serve
+            .args(["serve", "-m", machine, "--speed", "3", "--state", "state"])
+            .current_dir(&folder)
+            .stderr(Stdio::null());
         let mut centre = Self { server: serve.spawn().unwrap(), folder };
         while !centre.folder.path().join("state/address").exists() {
             assert_eq!(centre.server.try_wait().unwrap(), None);

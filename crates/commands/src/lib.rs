@@ -76,7 +76,11 @@ pub fn complain(name: &str, error: &Report) -> u8 {
 pub fn read_script(text: &str, folder: &Path, now: maquette_api::Seconds) -> Result<Submission> {
     let mut job = Submission { script: script::cleaned(text)?, folder: folder.into(), ..Submission::default() };
     let now = || Ok(now);
-    slurm::read_directives(&mut Flags::parse(slurm::SBATCH, Vec::new(), Later::Theirs)?, &mut job, &now)?;
+    let mut flags = Flags::parse(slurm::SBATCH, Vec::new(), Later::Theirs)?;
+    slurm::read_directives(&mut flags, &mut job, &now)?;
+    if let Some(name) = flags.last_of(&["--exclude", "--test-only", "--wrap"]) {
+        bail!("option '{name}' is supported only by sbatch itself");
+    }
     job.environment.insert(links::NO_SLURM.0.into(), links::NO_SLURM.1.into());
     Ok(job)
 }

@@ -29,8 +29,8 @@ Waits for an allocation, and runs a command or a shell in it. There, srun and mp
 const VARIABLES: &str = "SALLOC_ACCOUNT=--account SALLOC_EXCLUSIVE=--exclusive SALLOC_MEM_PER_CPU=--mem-per-cpu \
     SALLOC_MEM_PER_NODE=--mem SALLOC_PARTITION=--partition SALLOC_QOS=--qos SALLOC_TIMELIMIT=--time";
 
-/// A job that starts at once has done so by then.
-const MOMENT: Duration = Duration::from_secs(1);
+/// The scheduler passes once a second, so a job that starts at once has done so by then.
+const MOMENT: Duration = Duration::from_secs(2);
 
 /// The centre ends it if this process dies.
 pub struct Allocation {
@@ -43,9 +43,11 @@ impl Allocation {
     pub fn obtain(client: &Client, flags: &Flags, command: &str, name: String) -> Result<Self> {
         let mut asked = Submission { name, holder: Some(std::process::id()), ..script::submission()? };
         request::apply(flags, &mut asked, &|| Ok(client.status()?.now))?;
+        request::check_excluded(flags, client)?;
         let seconds = flags.value("--immediate", |text| if text.is_empty() { Ok(1) } else { values::count(text) })?;
         let id = client.submit(&asked).wrap_err("Unable to allocate resources")?.id;
-        let was_queued = !starts_within(client, id, seconds.map_or(MOMENT, |it| Duration::from_secs(it.into())))?;
+        let was_queued =
+            !starts_within(client, id, seconds.map_or(MOMENT, |it| Duration::from_secs(it.into()).max(MOMENT)))?;
         if was_queued && seconds.is_some() {
             client.control(only(id), Action::Cancel)?;
             bail!("Unable to allocate resources: Requested nodes are busy");

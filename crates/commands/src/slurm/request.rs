@@ -1,8 +1,9 @@
 //! The options with which `sbatch`, `salloc` and `srun` ask for an allocation.
 
-use maquette_api::{Reach, Resources, Seconds, Submission, Warning};
-use miette::Result;
+use maquette_api::{Nodes, Reach, Resources, Room, Seconds, Submission, Warning, route};
+use miette::{Result, bail};
 
+use crate::Client;
 use crate::calendar::{self, Looking};
 use crate::flags::{Flags, items};
 use crate::values::{self, count};
@@ -34,6 +35,7 @@ The allocation:
   -D|--chdir=FOLDER          Where it runs
   -b|--begin=WHEN            Not before 2027-01-31T16:00, 16:00 or now+1hour
   -d|--dependency=LIST       afterok:JOB, after, afterany, afternotok, aftercorr or singleton
+  -x|--exclude=NODES         Nodes that are out of service; for a step, any of the job's
   -H|--hold                  Wait for `scontrol release`
   --signal=[B:]SIGNAL[@SECONDS]  Warn the steps, or with B: the script, of the time limit
   -M|--clusters=NAME         This centre's name, or all
@@ -78,6 +80,19 @@ pub fn apply(flags: &Flags, job: &mut Submission, now: Now) -> Result<()> {
     job.hold |= flags.has("--hold");
     job.warning = flags.value("--signal", warning)?;
     resources(flags, &mut job.resources)
+}
+
+/// The scheduler can't be told to avoid a node. It does avoid those that have failed, which are what tools exclude.
+pub fn check_excluded(flags: &Flags, client: &Client) -> Result<()> {
+    let Some(excluded) = flags.value("--exclude", str::parse::<Nodes>)? else { return Ok(()) };
+    let Room { spans, .. } = client.get(route::NODES)?;
+    let in_service = spans.iter().filter(|span| span.outage.is_none());
+    let mut in_service = in_service.flat_map(|span| span.first..span.first + span.count);
+    if let Some(node) = in_service.find(|&node| excluded.contains(node)).map(Nodes::name) {
+        let help = format!("to keep all jobs off it: scontrol update NodeName={node} State=DRAIN Reason=TEXT");
+        bail!(help = help, "option '--exclude' is supported only for nodes that are out of service, unlike {node}");
+    }
+    Ok(())
 }
 
 fn resources(flags: &Flags, asked: &mut Resources) -> Result<()> {

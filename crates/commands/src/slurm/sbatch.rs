@@ -53,6 +53,7 @@ pub fn run(mut flags: Flags) -> Result<u8> {
     read_directives(&mut flags, &mut job, &|| Ok(client.status()?.now))?;
     let own = std::mem::replace(&mut job.environment, exported(flags.get("--export").unwrap_or("ALL")).collect());
     job.environment.extend(own);
+    request::check_excluded(&flags, &client)?;
     job.test_only = flags.has("--test-only");
     let receipt = client.submit(&job).wrap_err("Batch job submission failed")?;
     if job.test_only {

@@ -20,7 +20,6 @@ Runs a command as tasks, or an MPI program as ranks, on this job's nodes. Outsid
   --mpi=KIND                pmi2 or pmix say that it uses MPI, and none that it does not [default: look at it]
   --jobid=JOB               Run in this job
   -w|--nodelist=NODES       Inside a job: on these of its nodes
-  -x|--exclude=NODES        Inside a job: not on these
   -r|--relative=N           Inside a job: from its Nth node on
   -m|--distribution=HOW     block or cyclic
   --overlap                 Do not wait for other steps to leave their cores
@@ -65,7 +64,7 @@ pub fn run(mut flags: Flags) -> Result<u8> {
     if let Some(id) = flags.value("--jobid", values::job)?.map(|job| job.id).or_else(in_request) {
         return in_job(&client, &flags, id).map(status_of);
     }
-    if let Some(name) = flags.last_of(&["--nodelist", "--exclude", "--relative"]) {
+    if let Some(name) = flags.last_of(&["--nodelist", "--relative"]) {
         bail!(help = "the scheduler chooses a job's nodes", "option '{name}' is supported only inside a job");
     }
     let allocation = Allocation::obtain(&client, &flags, "srun", script::base_name(program))?;
