@@ -51,14 +51,14 @@ impl<T: Real> Kernel for Combine<'_, T> {
     fn run<S: Simd>(self, simd: S) -> Sums {
         let (mut tally, length) = (Tally::new(self.isa), SPINOR * Vector::<T, S>::LEN);
         for offset in self.groups.map(|group| group * length) {
-            for (number, step) in (1..).zip(self.steps) {
+            for (number, step) in self.steps.iter().enumerate() {
                 let [to, from] = [step.to, step.from].map(|field| field.start::<T>().wrapping_add(offset));
                 look::<T, S>(to.wrapping_add(LEAD * length), SPINOR, 0, 1);
                 look::<T, S>(from.wrapping_add(LEAD * length), SPINOR, 0, 1);
                 // SAFETY: see the type.
                 unsafe {
                     let written = take(simd, step, to, from);
-                    if self.is_measured && number == self.steps.len() {
+                    if self.is_measured && number + 1 == self.steps.len() {
                         if let Some(other) = self.other {
                             look::<T, S>(other.wrapping_add(offset + LEAD * length), SPINOR, 0, 1);
                         }

@@ -1,4 +1,4 @@
-//! The vector code of the hopping term.
+//! The vector code of the hopping term. It does without `zip`, which some builds do not inline.
 
 use std::hint::black_box;
 
@@ -91,15 +91,15 @@ impl<T: Real> HopKernel<'_, T> {
     #[inline(always)]
     fn ahead(&self, number: usize, lanes: usize) -> [*const T; 5] {
         let mut ahead = [std::ptr::null(); 5];
-        for (slot, &group) in ahead.iter_mut().zip(&self.visits[number].ahead) {
+        for (slot, &group) in self.visits[number].ahead.iter().enumerate() {
             if group != NOTHING {
-                *slot = self.input.group(group, lanes);
+                ahead[slot] = self.input.group(group, lanes);
             }
         }
         if let Some(next) = self.visits.get(number + 1) {
-            for (slot, field) in ahead[3..].iter_mut().zip([self.addend, self.other]) {
+            for (slot, field) in [(3, self.addend), (4, self.other)] {
                 if let Some(field) = field {
-                    *slot = field.wrapping_add(next.group as usize * SPINOR * lanes);
+                    ahead[slot] = field.wrapping_add(next.group as usize * SPINOR * lanes);
                 }
             }
         }
@@ -177,14 +177,18 @@ unsafe fn carry<T: Real, S: Simd, const DIRECTION: usize, const SPIN: usize>(
     neighbour: *const T,
 ) {
     let (lower, power) = const { partner(DIRECTION, SPIN) };
+    // Adding this changes nothing at all, so it costs nothing.
     let zero = Pair::splat(simd, -0.0, -0.0);
-    let mut half = [zero; 3];
-    for (colour, value) in half.iter_mut().enumerate() {
+    let mut moved = [zero; 3];
+    // Column by column, the three rows' chains of products overlap.
+    for column in 0..3 {
         // SAFETY: the caller gives a whole group.
-        *value = unsafe { Pair::project(simd, neighbour, DIRECTION, SPIN, colour) };
+        let half = unsafe { Pair::<T, S>::project(simd, neighbour, DIRECTION, SPIN, column) };
+        for (row, links) in rows.iter().enumerate() {
+            moved[row] = if column == 0 { links[0].times(half) } else { moved[row].plus_product(links[column], half) };
+        }
     }
-    for (colour, row) in rows.iter().enumerate() {
-        let moved = row[0].times(half[0]).plus_product(row[1], half[1]).plus_product(row[2], half[2]);
+    for (colour, &moved) in moved.iter().enumerate() {
         for (index, power) in [(3 * SPIN + colour, 0), (3 * lower + colour, 4 - power)] {
             sum[index] = if DIRECTION == 0 { zero } else { sum[index] }.plus(moved, power);
         }

@@ -4,7 +4,7 @@
 //! enough, the correction is added to the solution, and the true residual takes the place of theirs. They keep their
 //! direction, so this costs few iterations: Sleijpen and van der Vorst's reliable updates.
 
-use maquette_gauge::{GaugeField, Lattice, Site};
+use maquette_gauge::{Complex64, GaugeField, Lattice, Site};
 
 use crate::algebra::Step;
 use crate::krylov::Krylov;
@@ -12,8 +12,8 @@ use crate::{Error, Field, Goal, Hop, Measure, Operator, Parity, Precision, Setup
 
 /// How far a residual in `f32` falls between updates.
 const FALL: f64 = 1e-3;
-/// The norm that the iterations see the source with. Squares in `f32` then neither overflow nor vanish.
-const SCALED_NORM: f64 = 1e8;
+/// A source is scaled so that its largest number is near 2 to this power. Squares in `f32` then neither overflow nor vanish.
+const SCALED_BITS: i32 = 20;
 /// The solver gives up after this many updates in a row that leave the true residual above half of its lowest.
 const PATIENCE: usize = 4;
 /// The watcher is called after at most this many iterations.
@@ -42,6 +42,8 @@ pub struct Solver {
     source: [Field; 2],
     solution: [Field; 2],
     residual: Field,
+    /// The power of two that those three are in units of.
+    unit: f64,
 }
 
 /// Why the iterations have paused.
@@ -50,6 +52,10 @@ enum Pause {
     Reached,
     Breakdown,
     Batch,
+}
+
+fn scaled(spinor: Spinor, factor: f64) -> Spinor {
+    spinor.map(|spin| spin.map(|value| value * factor))
 }
 
 impl Solver {
@@ -61,7 +67,7 @@ impl Solver {
         let krylov = Krylov::new(sloppy.as_ref().unwrap_or(&operator), goal.method)?;
         let both = || Ok::<_, Error>([operator.field(Parity::Even)?, operator.field(Parity::Odd)?]);
         let (source, solution, residual) = (both()?, both()?, operator.field(Parity::Even)?);
-        Ok(Self { goal, operator, sloppy, krylov, source, solution, residual })
+        Ok(Self { goal, operator, sloppy, krylov, source, solution, residual, unit: 1.0 })
     }
 
     /// About how much memory a solver takes, for each site of the lattice.
@@ -90,7 +96,7 @@ impl Solver {
 
     /// The last solution, at one of this rank's sites.
     pub fn solution(&self, site: Site) -> Spinor {
-        self.operator.spinor(&self.solution[Parity::of(site) as usize], site)
+        scaled(self.operator.spinor(&self.solution[Parity::of(site) as usize], site), self.unit)
     }
 
     /// Solves for a source, which is asked for this rank's sites. Collective.
@@ -106,10 +112,10 @@ impl Solver {
             } else if fruitless == PATIENCE {
                 return Err(Error::Stalled { residual: state.residual, tolerance });
             }
-            self.hand_over(SCALED_NORM / norm, afresh);
-            let pause = self.iterate(&mut state, watch)?;
+            self.hand_over(afresh);
+            let pause = self.iterate(&mut state, norm, watch)?;
             let estimate = state.residual;
-            self.take_back(norm / SCALED_NORM);
+            self.take_back();
             state.residual = self.true_residual() / norm;
             // An estimate that is far out has led to a direction that is no better.
             afresh = pause == Pause::Breakdown || state.residual > 2.0 * estimate;
@@ -124,9 +130,13 @@ impl Solver {
 
     /// Takes the source and clears the solution. Gives what residuals are relative to.
     fn begin(&mut self, source: &(dyn Fn(Site) -> Spinor + Sync)) -> Result<f64, Error> {
+        let lattice = self.operator.lattice();
+        let largest = |site| source(site).as_flattened().iter().map(Complex64::l1_norm).fold(0.0, f64::max);
+        let largest = lattice.world().max(lattice.sites().map(largest).fold(f64::MIN_POSITIVE, f64::max));
+        self.unit = 2.0_f64.powi((largest.log2() as i32).clamp(-1000, 1000) - SCALED_BITS);
         self.operator.fill(&mut self.solution[0], &|_| Spinor::default());
         let squares = self.source.each_mut().map(|field| {
-            self.operator.fill(field, source);
+            self.operator.fill(field, &|site| scaled(source(site), 1.0 / self.unit));
             self.operator.measure(field, Measure::Square).square
         });
         let norm = (squares[0] + squares[1]).sqrt();
@@ -142,26 +152,25 @@ impl Solver {
         operator.combine(&[Step::add(residual, -1.0, even)], Measure::Square).square.sqrt()
     }
 
-    fn hand_over(&mut self, scale: f64, afresh: bool) {
+    fn hand_over(&mut self, afresh: bool) {
         let (outer, inner) = (&self.operator, self.sloppy.as_ref().unwrap_or(&self.operator));
-        let scaled = |site| outer.spinor(&self.residual, site).map(|spin| spin.map(|value| value * scale));
-        inner.fill(&mut self.krylov.residual, &scaled);
+        inner.fill(&mut self.krylov.residual, &|site| outer.spinor(&self.residual, site));
         self.krylov.resume(inner, afresh);
     }
 
-    fn take_back(&mut self, scale: f64) {
+    fn take_back(&mut self) {
         let inner = self.sloppy.as_ref().unwrap_or(&self.operator);
         self.operator.edit(&mut self.solution[0], true, &|site, mut spinor| {
             let correction = inner.spinor(&self.krylov.solution, site);
             for (value, &change) in spinor.as_flattened_mut().iter_mut().zip(correction.as_flattened()) {
-                *value += change * scale;
+                *value += change;
             }
             spinor
         });
     }
 
     /// Iterates until an update is due.
-    fn iterate(&mut self, state: &mut Convergence, watch: Watch) -> Result<Pause, Error> {
+    fn iterate(&mut self, state: &mut Convergence, norm: f64, watch: Watch) -> Result<Pause, Error> {
         let (Goal { tolerance, most_iterations, .. }, krylov) = (self.goal, &mut self.krylov);
         let operator = self.sloppy.as_mut().unwrap_or(&mut self.operator);
         let fall = if operator.setup().precision == Precision::F32 { FALL } else { 0.0 };
@@ -171,7 +180,7 @@ impl Solver {
                 for _ in 0..BATCH.min(most_iterations - state.iterations) {
                     state.iterations += 1;
                     let Some(square) = krylov.iterate(operator) else { return Pause::Breakdown };
-                    state.residual = square.sqrt() / SCALED_NORM;
+                    state.residual = square.sqrt() / norm;
                     if state.residual <= aim {
                         return Pause::Reached;
                     }

@@ -83,8 +83,8 @@ impl Tally {
 
     #[inline(always)]
     fn note<T: Real, S: Simd>(&mut self, sum: usize, shares: Vector<T, S>) {
-        for (term, &share) in self.terms[sum][self.filled..][..Vector::<T, S>::LEN].iter_mut().zip(shares.as_slice()) {
-            *term = share.into();
+        for (lane, term) in self.terms[sum][self.filled..][..Vector::<T, S>::LEN].iter_mut().enumerate() {
+            *term = shares[lane].into();
         }
     }
 
