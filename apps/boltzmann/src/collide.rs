@@ -1,10 +1,9 @@
 //! The collision of one vector of cells.
 
-use maquette_simd::{Real, Simd, SimdBase, SimdFloat, Vector, load, prefetch_to, store};
+use maquette_simd::{Real, Simd, SimdBase, SimdFloat, Vector, load, store};
 
-use crate::layout::across;
 use crate::relaxation::{EDDY, Relaxation, UNIFORM};
-use crate::stencil::{Q, VELOCITIES, each, opposite};
+use crate::stencil::each;
 
 /// The sum and the difference of two opposite populations.
 type Pair<V> = (V, V);
@@ -18,78 +17,30 @@ pub struct Moments<V> {
     stress: V,
 }
 
-/// The slots of one vector of cells. They are in the runs for which a [`RowStep`](crate::kernel::RowStep) vouches.
-#[derive(Clone, Copy)]
-pub struct Group<'a, T: Real, S: Simd, const VISCOSITY: u8, const ODD: bool> {
-    pub simd: S,
-    pub relaxation: &'a Relaxation<T>,
-    /// The row's laminar relaxation time, which a sponge along x may raise.
-    pub time: Vector<T, S>,
-    pub rows: [*mut T; 9],
-    /// Where a row's last group starts.
-    pub last: usize,
-    pub number: usize,
-    /// Where in their rows the slots are in an odd step, for directions that move down x, across it, and up it.
-    pub upstream: [usize; 3],
-}
+/// A vector of cells, wherever it is stored. Whoever makes one vouches that its slots are this thread's.
+pub trait Collide<T: Real, S: Simd, const VISCOSITY: u8> {
+    fn simd(&self) -> S;
 
-impl<T: Real, S: Simd, const VISCOSITY: u8, const ODD: bool> Group<'_, T, S, VISCOSITY, ODD> {
-    const LANES: usize = Vector::<T, S>::LEN;
+    fn relaxation(&self) -> &Relaxation<T>;
 
-    #[inline(always)]
-    pub fn is_last(&self) -> bool {
-        self.upstream[1] == self.last
-    }
-
-    #[inline(always)]
-    pub fn next(&self) -> Self {
-        let [down, here, _] = self.upstream;
-        Self { number: self.number + 1, upstream: [self.onward(down), down, here], ..*self }
-    }
-
-    #[inline(always)]
-    pub fn onward(&self, group: usize) -> usize {
-        if ODD && group == self.last { 0 } else { group + Q * Self::LANES }
-    }
-
-    #[inline(always)]
-    fn slot(&self, d: usize) -> *mut T {
-        let (side, value) = if ODD { (VELOCITIES[d][0] + 1, opposite(d)) } else { (1, d) };
-        // SAFETY: see the type.
-        unsafe { self.rows[across(d)].add(self.upstream[side as usize]).add(value * Self::LANES) }
-    }
-
-    /// Asks for the slots of a later group, which may be in the next row.
-    #[inline(always)]
-    pub fn prefetch(&self, groups: usize) {
-        each!(d in directions prefetch_to::<1>(self.slot(d).wrapping_add(groups * Q * Self::LANES).cast()));
-    }
+    /// Where the populations are that arrive in a direction.
+    fn slot(&self, d: usize) -> *mut T;
 
     #[inline(always)]
     fn get(&self, d: usize) -> Vector<T, S> {
-        // SAFETY: see the type.
-        unsafe { load(self.simd, self.slot(d)) }
+        // SAFETY: see the trait.
+        unsafe { load(self.simd(), self.slot(d)) }
     }
 
     #[inline(always)]
     fn set(&self, d: usize, vector: Vector<T, S>) {
-        // SAFETY: see the type.
+        // SAFETY: see the trait.
         unsafe { store::<T, S>(vector, self.slot(d)) }
     }
 
     #[inline(always)]
     fn splat(&self, value: T) -> Vector<T, S> {
-        Vector::<T, S>::splat(self.simd, value)
-    }
-
-    /// Moves the slots by a lane along their direction, or back, since past the end of a run comes the next lane.
-    #[inline(always)]
-    pub fn rotate<const ALONG: bool>(&self) {
-        each!(d in directions match (VELOCITIES[d][0], ALONG) {
-            (1, true) | (-1, false) => self.set(d, self.get(d).rotate_elements_right::<1>()),
-            (-1, true) | (1, false) => self.set(d, self.get(d).rotate_elements_left::<1>()),
-            _ => (),
-        });
+        Vector::<T, S>::splat(self.simd(), value)
     }
 
     #[inline(always)]
@@ -99,16 +50,16 @@ impl<T: Real, S: Simd, const VISCOSITY: u8, const ODD: bool> Group<'_, T, S, VIS
     }
 
     #[inline(always)]
-    pub fn pairs(&self) -> [Pair<Vector<T, S>>; 9] {
-        let mut pairs = [(self.time, self.time); 9];
+    fn pairs(&self) -> [Pair<Vector<T, S>>; 9] {
+        let mut pairs = [(self.get(0), self.get(0)); 9];
         each!(p in pairs pairs[p] = self.pair(p));
         pairs
     }
 
     #[inline(always)]
-    pub fn moments(&self, pairs: &[Pair<Vector<T, S>>; 9]) -> Moments<Vector<T, S>> {
-        let relaxation = self.relaxation;
-        let (mut sum, mut odd) = ([self.time; 9], [self.time; 9]);
+    fn moments(&self, pairs: &[Pair<Vector<T, S>>; 9]) -> Moments<Vector<T, S>> {
+        let relaxation = self.relaxation();
+        let (mut sum, mut odd) = ([pairs[0].0; 9], [pairs[0].1; 9]);
         each!(p in pairs (sum[p], odd[p]) = pairs[p]);
         let [xy, xz, yz] = [sum[3] + sum[4], sum[5] + sum[6], sum[7] + sum[8]];
         let density = (self.get(0) + sum[0]) + (sum[1] + sum[2]) + (xy + xz + yz);
@@ -123,33 +74,24 @@ impl<T: Real, S: Simd, const VISCOSITY: u8, const ODD: bool> Group<'_, T, S, VIS
         Moments { density, velocity, stress }
     }
 
-    /// The rate of the even parts, unless it is uniform.
+    /// The rate of the even parts, from their laminar relaxation time.
     #[inline(always)]
-    pub fn rate(&self, moments: Moments<Vector<T, S>>) -> Vector<T, S> {
-        if VISCOSITY == UNIFORM {
-            return self.time;
-        }
-        let along = &self.relaxation.times[0][self.number * Self::LANES..][..Self::LANES];
-        let time = self.time.max(Vector::<T, S>::from_slice(self.simd, along));
-        if VISCOSITY == EDDY {
-            self.splat(T::of(2.0)) / (time + moments.stress.sqrt().mul_add(self.relaxation.eddy, time * time).sqrt())
-        } else {
-            -time
-        }
+    fn eddy_rate(&self, time: Vector<T, S>, moments: Moments<Vector<T, S>>) -> Vector<T, S> {
+        self.splat(T::of(2.0)) / (time + moments.stress.sqrt().mul_add(self.relaxation().eddy, time * time).sqrt())
     }
 
     /// Replaces each population by the opposite one after the collision.
     #[inline(always)]
-    pub fn collide(&self, moments: Moments<Vector<T, S>>, rate: Vector<T, S>, pairs: Option<&[Pair<Vector<T, S>>; 9]>) {
+    fn collide(&self, moments: Moments<Vector<T, S>>, rate: Vector<T, S>, pairs: Option<&[Pair<Vector<T, S>>; 9]>) {
         let Moments { density, velocity: u, .. } = moments;
-        let local = self.relaxation.fluid.coefficients(rate);
+        let local = self.relaxation().fluid.coefficients(rate);
         // Uniform coefficients are read where they are used, since there are too few registers to keep them.
         // A sponge leaves those of the odd parts uniform.
         macro_rules! of {
             (odd $($name:tt)*) => { of!(@ VISCOSITY != EDDY, $($name)*) };
             (even $($name:tt)*) => { of!(@ VISCOSITY == UNIFORM, $($name)*) };
             (@ $is_uniform:expr, $($name:tt)*) => {
-                if $is_uniform { self.splat(self.relaxation.uniform.$($name)*) } else { local.$($name)* }
+                if $is_uniform { self.splat(self.relaxation().uniform.$($name)*) } else { local.$($name)* }
             };
         }
         let (of_even, of_odd) = (of!(even sum), of!(odd difference));

@@ -3,7 +3,7 @@
 use std::array::from_fn;
 use std::sync::Mutex;
 
-use maquette_grid::Block;
+use maquette_grid::{Block, World};
 
 use crate::Solver;
 use crate::loads::{fixed, total};
@@ -104,7 +104,9 @@ impl Solver {
     /// The cells of any box of the lattice, with x fastest, on every rank. Collective.
     pub fn cells(&self, region: Block<3>) -> Vec<Option<Cell>> {
         let encode = |Cell { density, velocity: [x, y, z] }| [density, x, y, z];
-        let all = self.gather(region, |first| self.row(first).into_iter().map(|cell| cell.map(encode)).collect());
+        let all = gather(&self.world, self.block(), region, |first| {
+            self.row(first).into_iter().map(|cell| cell.map(encode)).collect()
+        });
         all.into_iter().map(|cell| cell.map(|[density, velocity @ ..]| Cell { density, velocity })).collect()
     }
 
@@ -113,7 +115,9 @@ impl Solver {
         let encode =
             |Mean { density, velocity: [x, y, z], stresses: [a, b, c, d, e, f] }| [density, x, y, z, a, b, c, d, e, f];
         let decode = |[density, x, y, z, stresses @ ..]: [f64; 10]| Mean { density, velocity: [x, y, z], stresses };
-        let all = self.gather(region, |first| self.mean_row(first).into_iter().map(|mean| mean.map(encode)).collect());
+        let all = gather(&self.world, self.block(), region, |first| {
+            self.mean_row(first).into_iter().map(|mean| mean.map(encode)).collect()
+        });
         all.into_iter().map(|mean| mean.map(decode)).collect()
     }
 
@@ -191,33 +195,34 @@ impl Solver {
             result
         })
     }
+}
 
-    /// Each rank sends its fluid cells of the region, each after its index there.
-    fn gather<const N: usize>(
-        &self,
-        region: Block<3>,
-        row: impl Fn([usize; 3]) -> Vec<Option<[f64; N]>>,
-    ) -> Vec<Option<[f64; N]>> {
-        let (own, mut message) = (self.block(), Vec::new());
-        let xs = own.start[0].max(region.start[0])..(own.start[0] + own.size[0]).min(region.start[0] + region.size[0]);
-        for (number, [_, y, z]) in region.rows().enumerate() {
-            let first = [own.start[0], y, z];
-            if own.contains(first) && !xs.is_empty() {
-                let cells = row(first);
-                for (x, values) in xs.clone().filter_map(|x| Some((x, cells[x - first[0]]?))) {
-                    message.push((number * region.size[0] + x - region.start[0]) as f64);
-                    message.extend(values);
-                }
+/// The values of a region on every rank, from the rows of each one's `own` block. Collective.
+pub fn gather<const N: usize>(
+    world: &World,
+    own: Block<3>,
+    region: Block<3>,
+    row: impl Fn([usize; 3]) -> Vec<Option<[f64; N]>>,
+) -> Vec<Option<[f64; N]>> {
+    let mut message = Vec::new();
+    let xs = own.start[0].max(region.start[0])..(own.start[0] + own.size[0]).min(region.start[0] + region.size[0]);
+    for (number, [_, y, z]) in region.rows().enumerate() {
+        let first = [own.start[0], y, z];
+        if own.contains(first) && !xs.is_empty() {
+            let cells = row(first);
+            for (x, values) in xs.clone().filter_map(|x| Some((x, cells[x - first[0]]?))) {
+                message.push((number * region.size[0] + x - region.start[0]) as f64);
+                message.extend(values);
             }
         }
-        let mut all = vec![None; region.cells()];
-        for part in self.world.all_gather(bytemuck::cast_slice(&message)) {
-            for words in part.as_chunks().0.chunks(N + 1) {
-                all[f64::from_ne_bytes(words[0]) as usize] = Some(from_fn(|word| f64::from_ne_bytes(words[1 + word])));
-            }
-        }
-        all
     }
+    let mut all = vec![None; region.cells()];
+    for part in world.all_gather(bytemuck::cast_slice(&message)) {
+        for words in part.as_chunks().0.chunks(N + 1) {
+            all[f64::from_ne_bytes(words[0]) as usize] = Some(from_fn(|word| f64::from_ne_bytes(words[1 + word])));
+        }
+    }
+    all
 }
 
 impl Census {

@@ -2,7 +2,8 @@
 
 use maquette_simd::{Kernel, LINE, Real, Simd, SimdBase, Vector, load, prefetch, store};
 
-use crate::collide::Group;
+use crate::collide::Collide;
+use crate::group::Group;
 use crate::layout::{Layout, Route};
 use crate::relaxation::{EDDY, Relaxation, SPONGE, UNIFORM};
 use crate::stencil::{Q, VELOCITIES, each, opposite};

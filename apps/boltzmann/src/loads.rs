@@ -30,6 +30,7 @@ pub struct Loads {
     pub faces: [[Load; 2]; 3],
 }
 
+/// The number under which a face's load is summed.
 pub fn face_body(axis: usize, side: usize) -> u32 {
     FIRST_FACE + (2 * axis + side) as u32
 }
@@ -58,6 +59,7 @@ pub struct Pivots {
 }
 
 impl Pivots {
+    /// From the bodies' centres.
     pub fn new(setup: &Setup, bodies: Vec<[f64; 3]>) -> Self {
         let centres = [vec![setup.size.map(|cells| cells as f64 / 2.0); 6], bodies].concat();
         let periods: [_; 3] = from_fn(|axis| setup.periodic()[axis].then_some(setup.size[axis] as i64));
@@ -100,6 +102,7 @@ impl Pivots {
 pub struct Sums(Vec<[i128; 6]>);
 
 impl Sums {
+    /// Adds another thread's.
     pub fn merge(&mut self, other: &Self) {
         self.0.resize(self.0.len().max(other.0.len()), [0; 6]);
         self.0.as_flattened_mut().iter_mut().zip(other.0.as_flattened()).for_each(|(sum, term)| *sum += term);
@@ -108,7 +111,9 @@ impl Sums {
 
 /// One thread's sums.
 pub struct Scales<'a> {
+    /// What torques are about.
     pub pivots: &'a Pivots,
+    /// What has been added.
     pub sums: Sums,
 }
 

@@ -101,6 +101,10 @@ impl<T: Real> Relaxation<T> {
         let mut along_x = vec![time(0, 0); layout.vectors * layout.lanes];
         (0..block.size[0]).for_each(|x| along_x[x % layout.vectors * layout.lanes + x / layout.vectors] = time(0, x));
         let [along_y, along_z] = [1, 2].map(|axis| (0..block.size[axis]).map(|place| time(axis, place)).collect());
+        Self { times: [along_x, along_y, along_z], ..Self::without_times(setup) }
+    }
+
+    pub fn without_times(setup: &Setup) -> Self {
         let odd_rate = match setup.collision {
             Collision::Bgk => [1.0, 0.0],
             Collision::Trt { magic } => [0.0, 1.0 / (0.5 + magic / (3.0 * setup.viscosity))],
@@ -118,7 +122,7 @@ impl<T: Real> Relaxation<T> {
             fluid,
             half_force: setup.force.map(|part| T::of(part / 2.0)),
             eddy: T::of(18.0 * std::f64::consts::SQRT_2 * setup.smagorinsky.powi(2)),
-            times: [along_x, along_y, along_z],
+            times: Default::default(),
         }
     }
 }

@@ -187,7 +187,8 @@ impl Setup {
         0.5 + 3.0 * raised.fold(self.viscosity, f64::max)
     }
 
-    pub(crate) fn check(&self) -> Result<(), Error> {
+    /// Refuses what makes no sense, or is past a limit.
+    pub fn check(&self) -> Result<(), Error> {
         let is_positive = |value: f64| value > 0.0 && value.is_finite();
         let is_periodic = |face: &Face| matches!(face, Face::Periodic);
         let is_sound = |sponge: &Sponge| sponge.axis < 3 && sponge.side < 2 && is_positive(sponge.viscosity);

@@ -14,6 +14,7 @@ pub const VELOCITIES: [[i32; 3]; Q] = [
 ];
 
 /// Repeats a statement for each axis, direction or pair of opposite directions, so that arrays stay in registers.
+#[macro_export]
 macro_rules! each {
     ($index:ident in [$($value:literal)*] $body:expr) => { $({ let $index: usize = $value; $body; })* };
     ($index:ident in axes $body:expr) => { each!($index in [0 1 2] $body) };
@@ -22,11 +23,12 @@ macro_rules! each {
         each!($index in [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18] $body)
     };
 }
-pub(crate) use each;
+pub use each;
 
 /// The speed of sound.
 pub const SOUND: f64 = 0.577_350_269_189_625_8;
 
+/// A direction's share of the fluid at rest.
 #[inline(always)]
 pub const fn weight(direction: usize) -> f64 {
     match direction {
@@ -36,12 +38,13 @@ pub const fn weight(direction: usize) -> f64 {
     }
 }
 
+/// The direction of the reversed velocity.
 #[inline(always)]
 pub const fn opposite(direction: usize) -> usize {
     if direction == 0 { 0 } else { ((direction - 1) ^ 1) + 1 }
 }
 
-pub fn direction_of(velocity: [i32; 3]) -> usize {
+pub(crate) fn direction_of(velocity: [i32; 3]) -> usize {
     VELOCITIES.iter().position(|&known| known == velocity).expect("a lattice velocity")
 }
 

@@ -1,5 +1,8 @@
 //! Pixels, text, and their PNG.
 
+use std::path::Path;
+
+use maquette_grid::{Error, write_atomically};
 use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
 
 pub(crate) type Colour = [u8; 3];
@@ -47,7 +50,11 @@ impl Canvas {
         }
     }
 
-    pub fn to_png(&self) -> Result<Vec<u8>, png::EncodingError> {
+    pub fn write(&self, path: &Path) -> Result<(), Error> {
+        write_atomically(path, self.to_png().map_err(|cause| Error::Write { path: path.into(), cause: cause.into() })?)
+    }
+
+    fn to_png(&self) -> Result<Vec<u8>, png::EncodingError> {
         let mut bytes = Vec::new();
         let mut encoder = png::Encoder::new(&mut bytes, self.size[0] as u32, self.size[1] as u32);
         encoder.set_color(png::ColorType::Rgb);

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use maquette_grid::{Error, write_atomically};
+use maquette_grid::Error;
 
 use crate::canvas::{Canvas, Colour, INK, LETTER_WIDTH, LINE_HEIGHT, text_width};
 use crate::ticks::ticks;
@@ -43,7 +43,7 @@ pub struct Slice<'a> {
     pub title: &'a str,
     /// The cells across and up.
     pub size: [usize; 2],
-    /// Row by row from the bottom. NaN is a solid, and is drawn grey.
+    /// Row by row from the bottom. NaN is a solid, and is drawn grey. −∞ is empty, and white.
     pub values: &'a [f32],
     /// The left and right edges, then the bottom and top.
     pub extent: [[f64; 2]; 2],
@@ -57,9 +57,7 @@ impl Slice<'_> {
     /// Writes it as a PNG file.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         assert!(!self.values.is_empty() && self.values.len() == self.size[0] * self.size[1], "a value for each cell");
-        let path = path.as_ref();
-        let png = self.draw().to_png().map_err(|cause| Error::Write { path: path.into(), cause: cause.into() })?;
-        write_atomically(path, png)
+        self.draw().write(path.as_ref())
     }
 
     fn range(&self) -> [f64; 2] {
@@ -116,6 +114,7 @@ impl Slice<'_> {
     fn colour(&self, [low, high]: [f64; 2], [x, y]: [usize; 2]) -> Colour {
         match f64::from(self.values[y * self.size[0] + x]) {
             value if value.is_nan() => SOLID,
+            f64::NEG_INFINITY => [255; 3],
             _ if low == high => self.colours.at(0.5),
             value => self.colours.at(((value - low) / (high - low)).clamp(0.0, 1.0)),
         }

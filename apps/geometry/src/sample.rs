@@ -23,15 +23,15 @@ pub struct Cut {
 }
 
 /// A body as it repeats along periodic axes.
-struct Copies {
+pub(crate) struct Copies {
     /// The cells that it can affect, in its own place.
-    window: Window,
+    pub window: Window,
     /// The periodic axes along which it reaches both faces, and is cut off at them.
     clipped: [bool; 3],
 }
 
 impl Copies {
-    fn of(member: &Member, lattice: &Lattice) -> Self {
+    pub fn of(member: &Member, lattice: &Lattice) -> Self {
         let (low, high) = (lattice.locate(member.bounds.min), lattice.locate(member.bounds.max));
         let spans = |axis: usize| low[axis] < ON_FACE - 0.5 && high[axis] > lattice.size[axis] as f64 - 0.5 - ON_FACE;
         let clipped = from_fn(|axis| lattice.periodic[axis] && spans(axis));
@@ -43,7 +43,7 @@ impl Copies {
     }
 
     /// Each copy that meets `wanted`: its shift, and the cells in common, moved back to the body's own place.
-    fn meeting(own: Window, lattice: &Lattice, wanted: Window) -> impl Iterator<Item = (Cell, Window)> {
+    pub fn meeting(own: Window, lattice: &Lattice, wanted: Window) -> impl Iterator<Item = (Cell, Window)> {
         let period = lattice.size.map(|cells| cells as i64);
         let mut turns = Window::new([0; 3], [1; 3]);
         for axis in (0..3).filter(|&axis| lattice.periodic[axis]) {

@@ -50,9 +50,14 @@ impl Scene {
         self.members.len()
     }
 
+    /// The smallest box around a body.
+    pub fn bounds_of(&self, body: Body) -> Bounds {
+        self.members[body as usize].bounds
+    }
+
     /// The middle of a body's bounds.
     pub fn centre(&self, body: Body) -> Point {
-        self.members[body as usize].bounds.centre()
+        self.bounds_of(body).centre()
     }
 
     /// The smallest box around all bodies, if there are any.

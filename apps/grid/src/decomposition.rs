@@ -46,12 +46,13 @@ impl<const D: usize> Block<D> {
     }
 }
 
-/// A grid, and each rank's block of it. Blocks differ by at most one cell along an axis.
+/// A grid, and each rank's block of it. Blocks differ by at most one cell along an axis, until the cuts are moved.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Decomposition<const D: usize> {
     size: [usize; D],
     periodic: [bool; D],
     ranks: [usize; D],
+    cuts: Option<[Vec<usize>; D]>,
 }
 
 impl<const D: usize> Decomposition<D> {
@@ -64,7 +65,7 @@ impl<const D: usize> Decomposition<D> {
         };
         let candidates = arrangements(ranks, size, 0).into_iter().filter(allowed);
         // Of equals the first is taken, which keeps rows long.
-        let best = candidates.map(|ranks| Self { size, periodic, ranks }).min_by_key(Self::cost);
+        let best = candidates.map(|ranks| Self { size, periodic, ranks, cuts: None }).min_by_key(Self::cost);
         best.ok_or_else(|| {
             let how = match split {
                 Split::Auto => format!("among {ranks} ranks"),
@@ -102,16 +103,30 @@ impl<const D: usize> Decomposition<D> {
         self.ranks
     }
 
+    /// The same ranks with other cuts: for each axis, where each block starts, and then the grid's end.
+    pub fn with_cuts(&self, cuts: [Vec<usize>; D]) -> Self {
+        let fits = |a: usize| cuts[a].len() == self.ranks[a] + 1 && cuts[a].ends_with(&[self.size[a]]);
+        assert!((0..D).all(|a| fits(a) && cuts[a][0] == 0 && cuts[a].is_sorted_by(|low, high| low < high)));
+        Self { cuts: Some(cuts), ..*self }
+    }
+
     /// A rank's cells.
     pub fn block(&self, rank: usize) -> Block<D> {
         let place = unflatten(rank, self.ranks);
-        let edge = |axis: usize, step: usize| (place[axis] + step) * self.size[axis] / self.ranks[axis];
+        let edge = |axis: usize, step: usize| match &self.cuts {
+            Some(cuts) => cuts[axis][place[axis] + step],
+            None => (place[axis] + step) * self.size[axis] / self.ranks[axis],
+        };
         Block { start: from_fn(|axis| edge(axis, 0)), size: from_fn(|axis| edge(axis, 1) - edge(axis, 0)) }
     }
 
     /// The rank that holds a cell.
     pub fn owner(&self, cell: [usize; D]) -> usize {
-        flatten(from_fn(|axis| ((cell[axis] + 1) * self.ranks[axis] - 1) / self.size[axis]), self.ranks)
+        let place = |axis: usize| match &self.cuts {
+            Some(cuts) => cuts[axis].partition_point(|&cut| cut <= cell[axis]) - 1,
+            None => ((cell[axis] + 1) * self.ranks[axis] - 1) / self.size[axis],
+        };
+        flatten(from_fn(place), self.ranks)
     }
 
     /// The rank that is `offset` blocks away, unless that is past a face that does not wrap around.

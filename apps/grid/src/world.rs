@@ -119,6 +119,11 @@ impl World {
         (halves[0] as u64).wrapping_add((halves[1] as u64) << 32)
     }
 
+    /// Replaces each number by its sum over all ranks. Collective.
+    pub fn add_up(&self, numbers: &mut [i64]) {
+        self.transport.reduce(numbers, Reduction::Sum);
+    }
+
     /// The largest value of all ranks, or NaN if any has that. Collective.
     pub fn max(&self, own: f64) -> f64 {
         // This maps floats to integers of the same order, and back.

@@ -2,24 +2,24 @@
 
 use std::f64::consts::TAU;
 use std::path::PathBuf;
-use std::time::Instant;
 
 use anyhow::Result;
-use maquette_boltzmann::{Cell, Face, Precision, Setup, Solver};
-use maquette_grid::World;
+use maquette_boltzmann::{Cell, Collision, Face, Precision, Setup, Solver};
+use maquette_grid::{Block, World};
+use maquette_surface as surface;
 use maquette_units::Bytes;
 use serde::Serialize;
 
-use crate::console::{Console, check_writable};
+use crate::console::{Console, check_writable, time_rounds};
+use crate::flow::Flow;
 use crate::host::{Parallel, check_memory, triple};
 
 const VISCOSITY: f64 = 0.02;
 const SPEED: f64 = 0.02;
-/// Rounds are timed until there have been this many, and they have taken this long.
-const LEAST_ROUNDS: usize = 3;
-const LEAST_SECONDS: f64 = 2.0;
-/// A simulated clock may hardly move.
-const MOST_ROUNDS: usize = 100;
+/// A dam's water would reach this speed in falling its height. Its Bond number is that of one 57 mm long.
+const FALL_SPEED: f64 = 0.058;
+const DAM_VISCOSITY: f64 = 1e-4;
+const DAM_BOND: f64 = 440.0;
 /// A round is a multiple of this many steps, which fill whole passes, and has at least this many updates on each rank.
 const ROUND_STEPS: u64 = 24;
 const ROUND_UPDATES: u64 = 10_000_000;
@@ -33,8 +33,8 @@ pub struct Bench {
     #[arg(long, value_enum, default_value_t = Width::F64)]
     precision: Width,
     /// Which flow
-    #[arg(long, value_enum, default_value_t = Flow::Periodic)]
-    case: Flow,
+    #[arg(long, value_enum, default_value_t = Case::Periodic)]
+    case: Case,
     /// Time exactly this many steps, in one round [default: rounds for at least 2 s]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=1_000_000_000))]
     steps: Option<u64>,
@@ -53,12 +53,14 @@ enum Width {
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum, Serialize)]
-#[serde(rename_all = "lowercase")]
-enum Flow {
+#[serde(rename_all = "kebab-case")]
+enum Case {
     /// Vortices in a periodic box, with TRT
     Periodic,
     /// The same between two walls, with a force and Smagorinsky's model
     Channel,
+    /// A column of water that collapses in a tank, with surface tension and Smagorinsky's model
+    DamBreak,
 }
 
 #[derive(Serialize)]
@@ -68,7 +70,7 @@ struct Rates {
     mean_mlups: f64,
     steps: u64,
     seconds: f64,
-    case: Flow,
+    case: Case,
     size: [usize; 3],
     precision: Width,
     vectors: String,
@@ -76,8 +78,11 @@ struct Rates {
     ranks: [usize; 3],
     steps_per_pass: usize,
     population_bytes: u64,
-    /// What rank 0 sends in a step.
-    message_bytes: Vec<usize>,
+    /// What rank 0 sends in a step. With a free surface that varies.
+    message_bytes: Option<Vec<usize>>,
+    /// With a free surface: the work of the busiest rank at the end, over the mean.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    imbalance: Option<f64>,
 }
 
 fn size(text: &str) -> Result<[usize; 3], String> {
@@ -90,24 +95,25 @@ impl Bench {
         let (console, setup) = (Console::new(world, self.json.as_deref()), self.setup(world));
         check_writable(world, self.json.as_deref())?;
         check_memory(world, setup.memory(), "give a smaller --size")?;
-        let mut solver = Solver::new(world, &setup, None)?;
-        let ([x, y, z], ranks, steps_per_pass) = (self.size, solver.decomposition().ranks(), solver.blocking().steps);
+        let mut solver = self.flow(world, &setup)?;
+        let full = if let Flow::Full(solver) = &solver { Some(solver) } else { None };
+        let (steps_per_pass, message_bytes) =
+            (full.map_or(1, |full| full.blocking().steps), full.map(|full| full.message_sizes()));
+        let ([x, y, z], ranks) = (self.size, solver.decomposition().ranks());
         console.row("Lattice", format!("{x} × {y} × {z} cells, {}", Bytes(setup.memory())));
         console.row("Kernel", format!("{}, steps a pass: {steps_per_pass}", setup.isa));
         console.row("Workers", format!("ranks: {}, threads in each: {}", world.size(), setup.threads));
 
-        solver.initialise(vortices(self.size));
         let cells = (x * y * z) as u64;
         let enough = (ROUND_UPDATES * world.size() as u64).div_ceil(cells).next_multiple_of(ROUND_STEPS);
         let round = self.steps.unwrap_or(enough);
-        let times = self.time(world, &console, &mut solver, round);
-        solver.totals()?;
+        let rounds = self.time(world, &console, &mut solver, round)?;
+        solver.health()?;
 
-        let rate = |seconds: f64| cells as f64 * round as f64 / seconds / 1e6;
-        let seconds: f64 = times.iter().sum();
+        let seconds: f64 = rounds.iter().map(|(_, seconds)| seconds).sum();
         let rates = Rates {
-            mlups: rate(times.iter().copied().fold(f64::MAX, f64::min)),
-            mean_mlups: rate(seconds / times.len() as f64),
+            mlups: rounds.iter().map(|(updates, seconds)| updates / seconds / 1e6).fold(0.0, f64::max),
+            mean_mlups: solver.updates() / seconds / 1e6,
             steps: solver.steps(),
             seconds,
             case: self.case,
@@ -118,7 +124,8 @@ impl Bench {
             ranks,
             steps_per_pass,
             population_bytes: setup.memory(),
-            message_bytes: solver.message_sizes(),
+            message_bytes,
+            imbalance: solver.free().map(surface::Solver::imbalance),
         };
         let Rates { mlups, mean_mlups, steps, .. } = rates;
         console.row("Speed", format!("{mlups:.1} MLUP/s at best, and {mean_mlups:.1} over all {steps} steps"));
@@ -131,7 +138,7 @@ impl Bench {
             Width::F64 => Precision::F64,
             Width::F32 => Precision::F32,
         };
-        if let Flow::Channel = self.case {
+        if let Case::Channel = self.case {
             setup.faces[1] = [Face::WALL, Face::WALL];
             setup.smagorinsky = 0.1;
             // It would hold a laminar flow at the vortices' speed.
@@ -141,20 +148,60 @@ impl Bench {
         setup
     }
 
-    /// The seconds that the slowest rank took for each round.
-    fn time(&self, world: &World, console: &Console, solver: &mut Solver, steps: u64) -> Vec<f64> {
-        let (mut times, mut progress) = (Vec::new(), console.progress("Timing"));
-        world.barrier();
-        loop {
-            let start = Instant::now();
-            solver.coast(steps);
-            times.push(world.max(start.elapsed().as_secs_f64()));
-            let share = (times.iter().sum::<f64>() / LEAST_SECONDS).min(times.len() as f64 / LEAST_ROUNDS as f64);
-            if share >= 1.0 || self.steps.is_some() || times.len() == MOST_ROUNDS {
-                return times;
-            }
-            progress.show(share, format!("{} steps", solver.steps()));
+    /// Collective.
+    fn flow(&self, world: &World, setup: &Setup) -> Result<Flow> {
+        if let Case::DamBreak = self.case {
+            let dam = Dam::new(self.size);
+            return Ok(Flow::Free(surface::Solver::new(world, &dam.setup(setup.clone()), None, &dam)?.into()));
         }
+        let mut solver = Solver::new(world, setup, None)?;
+        solver.initialise(vortices(self.size));
+        Ok(Flow::Full(solver.into()))
+    }
+
+    /// The updates of each round, and the seconds that the slowest rank took for them.
+    fn time(&self, world: &World, console: &Console, solver: &mut Flow, steps: u64) -> Result<Vec<(f64, f64)>> {
+        let mut updates = Vec::new();
+        let times = time_rounds(world, console, self.steps.is_some(), || {
+            let before = solver.updates();
+            updates.push(solver.advance(steps, false).map(|()| solver.updates() - before));
+        });
+        updates.into_iter().zip(times).map(|(updates, seconds)| Ok((updates?, seconds))).collect()
+    }
+}
+
+/// Water in the corner of a tank, twice as high as it is long in a cube, with its weight on it.
+struct Dam {
+    length: f64,
+    height: f64,
+    gravity: f64,
+}
+
+impl Dam {
+    fn new([x, _, z]: [usize; 3]) -> Self {
+        let height = 0.8 * z as f64;
+        Self { length: 0.4 * x as f64, height, gravity: FALL_SPEED * FALL_SPEED / (2.0 * height) }
+    }
+
+    fn setup(&self, mut flow: Setup) -> surface::Setup {
+        flow.faces = [const { [Face::WALL, Face::WALL] }; 3];
+        (flow.viscosity, flow.collision, flow.smagorinsky) = (DAM_VISCOSITY, Collision::Bgk, 0.1);
+        flow.force[2] = -self.gravity;
+        let tension = self.gravity * self.length * self.length / DAM_BOND;
+        surface::Setup { tension, vents: [[false; 2], [false; 2], [false, true]], ..surface::Setup::new(flow) }
+    }
+}
+
+impl surface::Start for Dam {
+    fn fills(&self, cells: Block<3>) -> Vec<f32> {
+        let share = |end: f64, cell: usize| (end - cell as f64).clamp(0.0, 1.0) as f32;
+        let row =
+            |[x, _, z]: [usize; 3]| (x..x + cells.size[0]).map(move |x| share(self.length, x) * share(self.height, z));
+        cells.rows().flat_map(row).collect()
+    }
+
+    fn state(&self, [_, _, z]: [usize; 3]) -> Cell {
+        Cell { density: 1.0 + 3.0 * self.gravity * (self.height - z as f64 - 0.5).max(0.0), ..Cell::REST }
     }
 }
 

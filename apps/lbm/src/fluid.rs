@@ -13,13 +13,15 @@ pub struct Fluid {
     pub density: f64,
     /// Kinematic.
     pub viscosity: f64,
+    /// Of a named liquid's surface against air.
+    pub tension: Option<f64>,
     sound_speed: Option<f64>,
 }
 
 /// At 20 °C and one atmosphere.
 const NAMED: [(&str, Fluid); 2] = [
-    ("water", Fluid { density: 998.2, viscosity: 1.002e-3 / 998.2, sound_speed: Some(1482.0) }),
-    ("air", Fluid { density: 1.204, viscosity: 1.813e-5 / 1.204, sound_speed: Some(343.0) }),
+    ("water", Fluid { density: 998.2, viscosity: 1.002e-3 / 998.2, tension: Some(0.0728), sound_speed: Some(1482.0) }),
+    ("air", Fluid { density: 1.204, viscosity: 1.813e-5 / 1.204, tension: None, sound_speed: Some(343.0) }),
 ];
 
 impl Fluid {
@@ -30,7 +32,7 @@ impl Fluid {
             return Err("the viscosity must be above zero".into());
         }
         let viscosity = if dimension == DYNAMIC_VISCOSITY { value / density.si() } else { value };
-        Ok(Self { density: density.si(), viscosity, sound_speed: None })
+        Ok(Self { density: density.si(), viscosity, tension: None, sound_speed: None })
     }
 
     /// Refuses a speed at which the real fluid is compressed.

@@ -25,7 +25,13 @@ pub fn triple(text: &str) -> Result<[usize; 3], String> {
     maquette_terminal::counts(text)
 }
 
-struct Placed<'a>(&'a Scene, Lattice);
+pub struct Placed<'a>(pub &'a Scene, pub Lattice);
+
+impl Placed<'_> {
+    pub fn any(&self) -> Option<&dyn Obstacles> {
+        (self.0.bodies() > 0).then_some(self)
+    }
+}
 
 impl Obstacles for Placed<'_> {
     fn cells(&self, start: [i64; 3], size: [usize; 3]) -> Vec<u32> {
@@ -50,6 +56,5 @@ pub fn in_cells(lattice: &Lattice, point: [f64; 3]) -> [f64; 3] {
 
 /// A solver with the scene's bodies in it. Collective.
 pub fn solver(world: &World, setup: &Setup, scene: &Scene, lattice: Lattice) -> Result<Solver> {
-    let placed = Placed(scene, lattice);
-    Ok(Solver::new(world, setup, (scene.bodies() > 0).then_some(&placed as &dyn Obstacles))?)
+    Ok(Solver::new(world, setup, Placed(scene, lattice).any())?)
 }

@@ -3,6 +3,7 @@
 mod bench;
 mod case;
 mod drag;
+mod flow;
 mod fluid;
 mod host;
 mod permeability;

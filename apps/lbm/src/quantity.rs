@@ -17,6 +17,9 @@ pub type Acceleration = Quantity<1, 0, -2>;
 pub type Density = Quantity<-3, 1, 0>;
 pub type Pressure = Quantity<-1, 1, -2>;
 pub type Force = Quantity<1, 1, -2>;
+pub type Tension = Quantity<0, 1, -2>;
+pub type Diffusivity = Quantity<2, 0, -1>;
+pub type Rate = Quantity<0, 0, -1>;
 
 /// The powers of metres, kilograms and seconds.
 pub type Dimension = [i32; 3];
@@ -50,7 +53,8 @@ const KINDS: &[(Dimension, &str, &str)] = &[
     ([1, 0, 0], "a length", "5 mm"), ([0, 0, 1], "a time", "2 s"), ([1, 0, -1], "a speed", "2 cm/s"),
     ([1, 0, -2], "an acceleration", "9.81 m/s2"), ([-3, 1, 0], "a density", "998 kg/m3"),
     ([-1, 1, -2], "a pressure", "10 Pa"), (DYNAMIC_VISCOSITY, "a dynamic viscosity", "1 mPa s"),
-    (KINEMATIC_VISCOSITY, "a kinematic viscosity", "1 mm2/s"),
+    (KINEMATIC_VISCOSITY, "a kinematic viscosity or a diffusivity", "1 mm2/s"),
+    ([0, 1, -2], "a surface tension", "72 mN/m"), ([0, 0, -1], "a rate", "0.5 /s"),
 ];
 
 /// One factor of a unit, such as `mm^2`.
@@ -77,7 +81,7 @@ fn unit(text: &str) -> Option<(f64, Dimension)> {
     for (position, part) in text.split('/').enumerate() {
         let sign = if position == 0 { 1 } else { -1 };
         for word in part.split(|c: char| c.is_whitespace() || "*·.()".contains(c)).filter(|word| !word.is_empty()) {
-            let (scale, powers) = factor(word)?;
+            let (scale, powers) = if word == "1" && text.contains('/') { (1.0, [0; 3]) } else { factor(word)? };
             size *= scale.powi(sign);
             dimension = [0, 1, 2].map(|base| dimension[base] + sign * powers[base]);
         }

@@ -4,7 +4,9 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use maquette_geometry::{Agglomerate, Bounds, Lattice, Mesh, Scan, Scene, Shape, Sphere, Voxels, Walls, read_spheres};
+use maquette_geometry::{
+    Agglomerate, Bounds, Lattice, Mesh, Scan, Scene, Shape, Sphere, Voxels, Walls, read_spheres, scatter,
+};
 use serde::Deserialize;
 
 use super::{FACE_NAMES, Name, Point};
@@ -60,6 +62,15 @@ enum Form {
         prefactor: Option<f64>,
         overlap: Option<f64>,
         seed: Option<u64>,
+    },
+    Scatter {
+        from: Point,
+        to: Point,
+        count: usize,
+        diameter: Size,
+        gap: Option<Length>,
+        #[serde(default)]
+        seed: u64,
     },
     Stl {
         file: PathBuf,
@@ -136,11 +147,11 @@ pub struct Bodies {
 }
 
 impl Bodies {
-    /// `plane` is the z of a flat case's one layer of cells.
-    pub fn new(bodies: &[Body], folder: &Path, lattice: &Lattice, plane: Option<f64>) -> Result<Self> {
+    /// `kind` is the name of their table, and `plane` is the z of a flat case's one layer of cells.
+    pub fn new(bodies: &[Body], kind: &str, folder: &Path, lattice: &Lattice, plane: Option<f64>) -> Result<Self> {
         let (mut all, cell) = (Self::default(), lattice.spacing);
         for (number, body) in (1..).zip(bodies) {
-            let name = body.name.clone().map_or_else(|| format!("body{number}"), |name| name.0);
+            let name = body.name.clone().map_or_else(|| format!("{kind}{number}"), |name| name.0);
             let shapes = body.form.shapes(folder, cell, plane, &mut all.notes).with_context(|| name.clone())?;
             let is_taken = FACE_NAMES.as_flattened().contains(&&*name) || all.groups.iter().any(|own| own.0 == name);
             ensure!(!is_taken, "the name {name} is used twice, or is a face's");
@@ -205,6 +216,12 @@ impl Form {
                 agglomerate.overlap = overlap.unwrap_or(agglomerate.overlap);
                 agglomerate.seed = seed.unwrap_or(agglomerate.seed);
                 return balls(agglomerate.grow()?, 1.0, place(centre, 0.0)?);
+            }
+            Self::Scatter { from, to, count, diameter, gap, seed } => {
+                let (from, to, diameter) = (place(from, 0.0)?, place(to, 0.0)?, diameter.si());
+                let [min, max] = [f64::min, f64::max].map(|pick| [0, 1, 2].map(|axis| pick(from[axis], to[axis])));
+                let gap = gap.map_or(diameter, |gap| gap.0);
+                return balls(scatter(Bounds { min, max }, *count, diameter / 2.0, gap, *seed)?, 1.0, [0.0; 3]);
             }
             Self::Stl { file, unit, rotate, shift, walls } => {
                 let mesh = read_mesh(&folder.join(file), *walls, unit.0, *rotate)?.moved(shift.si());

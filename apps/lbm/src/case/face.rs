@@ -9,7 +9,7 @@ use crate::quantity::{Pressure, Speed};
 
 pub const FACE_NAMES: [[&str; 2]; 3] = [["x_min", "x_max"], ["y_min", "y_max"], ["z_min", "z_max"]];
 
-const CHOICES: &str = "a face is \"wall\", \"slip\", \"periodic\", \"outlet\", { wall = [velocity] }, \
+const CHOICES: &str = "a face is \"wall\", \"slip\", \"periodic\", \"outlet\", \"vent\", { wall = [velocity] }, \
                        { inlet = speed or [velocity], profile = \"uniform\" or \"parabolic\" } or { outlet = pressure }";
 
 #[derive(Clone, Debug, Deserialize)]
@@ -17,6 +17,8 @@ const CHOICES: &str = "a face is \"wall\", \"slip\", \"periodic\", \"outlet\", {
 pub enum Face {
     Periodic,
     Slip,
+    /// A wall that lets gas through.
+    Vent,
     Wall(Vector<Speed>),
     Inlet(Inflow),
     Outlet(Pressure),
@@ -52,6 +54,7 @@ impl TryFrom<toml::Value> for Face {
         match value.as_str().map(str::to_lowercase).as_deref() {
             Some("periodic") => return Ok(Self::Periodic),
             Some("slip") => return Ok(Self::Slip),
+            Some("vent") => return Ok(Self::Vent),
             Some("wall") => return Ok(Self::Wall(Vector::default())),
             Some("outlet") => return Ok(Self::Outlet(Pressure::default())),
             _ if !value.is_table() => return Err(CHOICES.into()),

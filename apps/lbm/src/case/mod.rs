@@ -3,6 +3,7 @@
 mod body;
 mod face;
 mod formula;
+mod surface;
 mod vector;
 
 use std::fs::File;
@@ -15,6 +16,8 @@ use serde::Deserialize;
 pub use self::body::{Bodies, Body, WallKind, read_mesh};
 pub use self::face::{FACE_NAMES, Face, Faces, Inflow, Profile};
 use self::formula::{PressureFormula, SpeedFormula};
+pub use self::surface::Law;
+use self::surface::{Dissolved, Surface};
 pub use self::vector::{Axis, Point, Vector};
 use crate::fluid::Fluid;
 use crate::quantity::{Acceleration, Length, Positive, Speed, Time};
@@ -31,6 +34,12 @@ pub struct Case {
     #[serde(default, rename = "body")]
     pub bodies: Vec<Body>,
     #[serde(default)]
+    pub liquid: Vec<Body>,
+    #[serde(default)]
+    pub gas: Vec<Body>,
+    pub surface: Option<Surface>,
+    pub dissolved: Option<Dissolved>,
+    #[serde(default)]
     pub start: Start,
     pub run: Run,
     #[serde(default)]
@@ -45,6 +54,12 @@ pub struct Case {
     pub lines: Vec<Line>,
     #[serde(default, rename = "picture")]
     pub pictures: Vec<Picture>,
+}
+
+impl Case {
+    pub fn has_surface(&self) -> bool {
+        !self.liquid.is_empty() || !self.gas.is_empty()
+    }
 }
 
 #[derive(Debug, Deserialize)]
@@ -88,20 +103,18 @@ pub struct Model {
     pub length: Option<Positive<Length>>,
     pub mach: Option<f64>,
     pub step: Option<Positive<Time>>,
-    #[serde(default)]
-    pub collision: Collision,
+    pub collision: Option<Collision>,
     pub magic: Option<f64>,
     pub smagorinsky: Option<f64>,
     #[serde(default)]
     pub precision: Precision,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Collision {
     #[serde(alias = "BGK")]
     Bgk,
-    #[default]
     #[serde(alias = "TRT")]
     Trt,
 }
@@ -123,6 +136,7 @@ pub struct Output {
     /// Average over the planes across this axis.
     pub profile: Option<Axis>,
     pub vtk: Option<bool>,
+    pub mesh: Option<bool>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -158,7 +172,7 @@ pub struct Picture {
     pub at: Option<Length>,
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Shown {
     #[default]
@@ -168,6 +182,11 @@ pub enum Shown {
     Ux,
     Uy,
     Uz,
+    Fill,
+    Dissolved,
+    /// These two are views of the whole domain.
+    Liquid,
+    Surface,
 }
 
 /// A name that is safe in a file's name and in a column's heading.

@@ -42,6 +42,18 @@ impl Borders {
         self.each().any(|(.., face)| matches!(face, Face::Inlet(_)))
     }
 
+    /// Whether nothing moves or flows at any face.
+    pub fn is_still(&self) -> bool {
+        self.each().all(|(.., face)| match face {
+            Face::Wall(velocity) => velocity.si() == [0.0; 3],
+            _ => !matches!(face, Face::Inlet(_) | Face::Outlet(_)),
+        })
+    }
+
+    pub fn vents(&self) -> [[bool; 2]; 3] {
+        self.faces.each_ref().map(|pair| pair.each_ref().map(|face| matches!(face, Face::Vent)))
+    }
+
     pub fn has_parabola(&self) -> bool {
         self.each().any(|(.., face)| matches!(face, Face::Inlet(Inflow::Normal(_, Profile::Parabolic))))
     }
@@ -112,6 +124,7 @@ impl Borders {
             setup.faces[axis][side] = match face {
                 Face::Periodic => boltzmann::Face::Periodic,
                 Face::Slip => boltzmann::Face::Slip,
+                Face::Vent => boltzmann::Face::WALL,
                 Face::Wall(velocity) => boltzmann::Face::Wall { velocity: in_lattice(velocity.si()) },
                 Face::Inlet(_) => {
                     let borders = self.clone();

@@ -5,25 +5,29 @@ use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use maquette_boltzmann::{Load, Solver};
+use maquette_boltzmann::Load;
 use maquette_fields::Table;
 
+use super::foam::{self, BUBBLES, SURFACE};
 use super::output::layer;
 use super::plan::Plan;
-use super::view::{PRESSURE, STATE, View, plane_mean};
+use super::view::{FILL, PRESSURE, STATE, View, plane_mean};
 use crate::case::Case;
+use crate::flow::Flow;
 use crate::host::in_cells;
 use crate::settle::estimate;
 use crate::space::{cross, norm};
 
 const LOAD: [&str; 6] = ["fx", "fy", "fz", "tx", "ty", "tz"];
-const FILES: [&str; 3] = ["forces.csv", "probes.csv", "settling.csv"];
+const FILES: [&str; 5] = ["forces.csv", "probes.csv", "settling.csv", "surface.csv", "bubbles.csv"];
 
 /// Each table's first column is the time. One with no other column is not written.
 pub struct History {
     pub forces: Table,
     pub probes: Table,
     settling: Table,
+    pub surface: Table,
+    bubbles: Table,
 }
 
 fn table<'a>(groups: impl Iterator<Item = (&'a str, &'a [&'a str])>) -> Table {
@@ -36,7 +40,7 @@ pub fn column(table: &Table, index: usize) -> Vec<f64> {
 }
 
 /// The load on each part of each body, in SI units. Collective.
-fn part_loads(solver: &Solver, plan: &Plan) -> (Vec<Load>, [[Load; 2]; 3]) {
+fn part_loads(solver: &Flow, plan: &Plan) -> (Vec<Load>, [[Load; 2]; 3]) {
     let (loads, in_si) = (solver.loads(), |load| plan.scales.load(load, plan.depth()));
     (loads.bodies.into_iter().map(in_si).collect(), loads.faces.map(|pair| pair.map(in_si)))
 }
@@ -61,11 +65,13 @@ impl History {
             forces: table(bodies.chain(plan.borders.walls().map(|(name, ..)| (name, &LOAD[..])))),
             probes: table(probes.chain(case.sections.iter().map(|section| (&*section.name.0, &["flow", "p"][..])))),
             settling: table(case.run.steady.iter().map(|_| ("size", &["speed", "force"][..]))),
+            surface: Table::new(if case.has_surface() { &SURFACE } else { &SURFACE[..1] }),
+            bubbles: Table::new(if case.has_surface() { &BUBBLES } else { &BUBBLES[..1] }),
         }
     }
 
     /// Collective.
-    pub fn record(&mut self, solver: &Solver, case: &Case, plan: &Plan) {
+    pub fn record(&mut self, solver: &Flow, case: &Case, plan: &Plan) {
         let (time, view) = (solver.steps() as f64 * plan.scales.step, View { solver, plan, is_mean: false });
         let (parts, faces) = part_loads(solver, plan);
         let mut row = vec![time];
@@ -80,11 +86,14 @@ impl History {
         for section in &case.sections {
             let axis = section.across.index();
             let plane = view.plane(axis, layer(&plan.lattice, section.across, section.at.0));
-            let speeds: f64 = plane.iter().flatten().map(|values| values[axis]).sum();
+            let speeds: f64 = plane.iter().flatten().map(|values| values[axis] * values[FILL]).sum();
             row.extend([speeds * plan.scales.cell.powi(2) / plan.depth(), plane_mean(&plane)[PRESSURE]]);
         }
         self.probes.push(&row);
 
+        if let Some(solver) = solver.free() {
+            foam::record(solver, plan, &mut self.surface, &mut self.bubbles);
+        }
         if case.run.steady.is_some() {
             let axis = 2 - usize::from(plan.is_flat);
             let plane = view.plane(axis, plan.lattice.size[axis] / 2);
@@ -110,7 +119,7 @@ impl History {
     }
 
     fn files(&mut self) -> impl Iterator<Item = (&'static str, &mut Table)> {
-        let tables = [&mut self.forces, &mut self.probes, &mut self.settling];
+        let tables = [&mut self.forces, &mut self.probes, &mut self.settling, &mut self.surface, &mut self.bubbles];
         FILES.into_iter().zip(tables).filter(|(_, table)| table.columns.len() > 1)
     }
 
@@ -131,7 +140,7 @@ impl History {
 }
 
 /// For each body of several spheres, a file's name and the load on each sphere. Collective.
-pub fn spheres(solver: &Solver, plan: &Plan) -> Vec<(String, Table)> {
+pub fn spheres(solver: &Flow, plan: &Plan) -> Vec<(String, Table)> {
     let (loads, _) = part_loads(solver, plan);
     let clusters = plan.bodies.groups.iter().filter(|(_, parts)| parts.len() > 1);
     Vec::from_iter(clusters.map(|(name, parts)| {

@@ -3,10 +3,13 @@
 mod clock;
 mod eddies;
 mod faces;
+mod foam;
 mod history;
+mod liquid;
 mod march;
 mod output;
 mod plan;
+mod shape;
 mod start;
 mod store;
 mod summary;
@@ -81,17 +84,19 @@ impl Run {
         host::check_memory(world, plan.figures.memory_bytes, "use larger cells")?;
 
         let mut march = self.begin(world, &file, &plan, clock, &console)?;
-        let (start, first) = (Instant::now(), march.solver.steps());
+        if file.case.has_surface() && !self.restart && !self.dry_run {
+            march.observe()?;
+        }
+        let (start, first, before) = (Instant::now(), march.solver.steps(), march.solver.updates());
         if first >= march.clock.end {
             return self.report(&march, file.case.run.steady.is_some_and(|share| march.history.is_steady(share)), 0.0);
         }
-        march.forecast();
+        march.forecast()?;
         if self.dry_run {
             return Ok(());
         }
         let is_steady = march.finish()?;
-        let updates = (march.solver.steps() - first) as f64 * plan.lattice.size.iter().product::<usize>() as f64;
-        let mlups = updates / 1e6 / world.max(start.elapsed().as_secs_f64());
+        let mlups = (march.solver.updates() - before) / 1e6 / world.max(start.elapsed().as_secs_f64());
         for (name, table) in history::spheres(&march.solver, &plan) {
             on_root(world, || Ok(table.write(march.store.folder.join(name))?))?;
         }
@@ -127,8 +132,8 @@ impl Run {
             store.prepare(self.fresh)?;
         }
         check_writable(world, self.json.as_deref())?;
-        let mut solver = host::solver(world, &plan.setup, &plan.bodies.scene, plan.lattice)?;
-        let fluid_cells = solver.totals()?.cells;
+        let mut solver = start::flow(world, case, plan)?;
+        let fluid_cells = solver.health()?.cells;
         ensure!(fluid_cells > 0, "the bodies leave no fluid\nhelp: check their units and places, and `inside`");
         store.fingerprint = fingerprint(identity, fluid_cells);
         let mut history = History::new(case, plan);
@@ -138,12 +143,10 @@ impl Run {
             // The last row of a run that goes on was not a regular sample.
             let is_sample = |seconds| {
                 let at = plan.scales.steps(seconds);
-                at <= step && (at.is_multiple_of(clock.sample) || step >= clock.end)
+                seconds == 0.0 || at <= step && (at.is_multiple_of(clock.sample) || step >= clock.end)
             };
             world.agree(history.restore(&store.folder, is_sample))?;
             console.row("restart", format_args!("from {time}"));
-        } else {
-            start::initialise(&mut solver, &case.start, plan);
         }
         let checkpoint_every = (!self.no_checkpoint).then_some(self.checkpoint_every.si());
         let saved = self.restart.then_some(solver.steps());
@@ -169,6 +172,7 @@ impl Run {
         if mean_from.is_some() {
             output::write(world, case, View { solver, plan, is_mean: true }, folder, "-mean")?;
         }
+        march.animate()?;
 
         let summary =
             Summary::new(plan, history, solver.steps(), is_steady, mean_from, mlups, doubts(march, is_steady));
@@ -191,6 +195,10 @@ fn doubts(march: &March, is_steady: bool) -> Vec<String> {
     if plan.borders.has_inlet() && excess[1].abs() > WARNING_EXCESS.max(1.5 * excess[0].abs()) {
         let cure = "check that the fluid has a way out, or raise run.time";
         doubts.push(format!("the flows in and out differ, so the pressure is still running away; {cure}"));
+    }
+    if case.has_surface() && excess[1] > WARNING_EXCESS {
+        let cure = "give the gas a vent, or lower model.mach";
+        doubts.push(format!("the pressure compresses the lattice's liquid by {:.0}%; {cure}", 100.0 * excess[1]));
     }
     for (name, last) in history.probes.columns.iter().zip(history.probes.rows.last().into_iter().flatten()) {
         let buried = name.strip_suffix(".p").filter(|_| last.is_nan());

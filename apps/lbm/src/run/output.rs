@@ -4,12 +4,13 @@ use std::array::from_fn;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use maquette_fields::{Colours, Slice, Table, vtk};
+use maquette_fields::{Colours, Slice, Table, animate, vtk};
 use maquette_geometry::Lattice;
 use maquette_grid::World;
 
 use super::plan::in_metres;
-use super::view::{PRESSURE, Values, View, plane_mean};
+use super::shape;
+use super::view::{DISSOLVED, FILL, PRESSURE, Values, View, plane_mean};
 use crate::case::{Axis, Case, Line, Picture, Shown};
 use crate::console::on_root;
 use crate::host::in_cells;
@@ -39,6 +40,12 @@ pub fn check(case: &Case, lattice: &Lattice) -> Result<()> {
             axis.name()
         );
     }
+    let needs_surface =
+        |picture: &Picture| matches!(picture.show, Shown::Fill | Shown::Dissolved | Shown::Liquid | Shown::Surface);
+    ensure!(
+        case.has_surface() || !case.pictures.iter().any(needs_surface),
+        "a picture shows what only a free surface has\nhelp: add a [[liquid]] or a [[gas]], or show the speed"
+    );
     let probes = case.probes.iter().map(|probe| &probe.name).chain(case.sections.iter().map(|section| &section.name));
     for names in [Vec::from_iter(probes), case.lines.iter().map(|line| &line.name).collect()] {
         let mut seen = std::collections::HashSet::new();
@@ -50,15 +57,39 @@ pub fn check(case: &Case, lattice: &Lattice) -> Result<()> {
     Ok(())
 }
 
+fn pictures(case: &Case) -> Vec<Picture> {
+    let show = if case.has_surface() { Shown::Liquid } else { Shown::Speed };
+    if case.pictures.is_empty() { vec![Picture { show, ..Picture::default() }] } else { case.pictures.clone() }
+}
+
+/// Joins those frames of each picture that are there.
+pub fn animations(case: &Case, folder: &Path, suffixes: &[String]) -> Result<()> {
+    for number in 1..=pictures(case).len() {
+        let path = |suffix: &str| folder.join(format!("picture{number}{suffix}.png"));
+        let frames = Vec::from_iter(suffixes.iter().map(|suffix| path(suffix)).filter(|frame| frame.exists()));
+        if frames.len() > 1 {
+            animate(path("-animation"), &frames)?;
+        }
+    }
+    Ok(())
+}
+
 /// Writes every file of a view, with `suffix` ending its name. Collective.
 pub fn write(world: &World, case: &Case, view: View, folder: &Path, suffix: &str) -> Result<()> {
     let path = |stem: &str, extension: &str| folder.join(format!("{stem}{suffix}.{extension}"));
     if case.output.vtk != Some(false) {
         volume(world, view, &path("fields", "vti"))?;
     }
-    let usual = [Picture::default()];
-    for (number, &wanted) in (1..).zip(if case.pictures.is_empty() { &usual[..] } else { &case.pictures }) {
-        picture(world, view, wanted, &path(&format!("picture{number}"), "png"))?;
+    if let Some(solver) = view.solver.free().filter(|_| case.output.mesh.unwrap_or(!view.plan.is_flat)) {
+        shape::mesh(world, solver, view.plan, &path("liquid", "stl"))?;
+    }
+    for (number, wanted) in (1..).zip(pictures(case)) {
+        let path = path(&format!("picture{number}"), "png");
+        match view.solver.free().filter(|_| matches!(wanted.show, Shown::Liquid | Shown::Surface) && !view.plan.is_flat)
+        {
+            Some(solver) => shape::picture(world, solver, case, view.plan, wanted, &path)?,
+            None => picture(world, view, wanted, &path)?,
+        }
     }
     let lines = case.lines.iter().map(|wanted| (format!("line-{}", wanted.name.0), line(view, wanted)));
     for (stem, table) in lines.chain(case.output.profile.map(|axis| ("profile".into(), profile(view, axis)))) {
@@ -69,10 +100,17 @@ pub fn write(world: &World, case: &Case, view: View, folder: &Path, suffix: &str
 
 fn volume(world: &World, view: View, path: &Path) -> Result<()> {
     // ParaView orders a symmetric tensor xx, yy, zz, xy, yz, xz.
-    let sources: [&[usize]; 4] = [&[0, 1, 2], &[PRESSURE], &[], &[4, 5, 6, 7, 9, 8]];
-    let arrays = [("velocity", 3), ("pressure", 1), ("solid", 1), ("reynolds_stress", 6)];
+    let (mut arrays, mut sources) =
+        (vec![("velocity", 3), ("pressure", 1), ("solid", 1)], vec![&[0, 1, 2][..], &[PRESSURE], &[]]);
+    if view.is_mean {
+        arrays.push(("reynolds_stress", 6));
+        sources.push(&[4, 5, 6, 7, 9, 8]);
+    } else if view.solver.free().is_some() {
+        arrays.extend([("fill", 1), ("dissolved", 1)]);
+        sources.extend([&[FILL][..], &[DISSOLVED]]);
+    }
     let Lattice { size, corner, spacing, .. } = view.plan.lattice;
-    let image = vtk::Image { size, corner, spacing, arrays: &arrays[..3 + usize::from(view.is_mean)] };
+    let image = vtk::Image { size, corner, spacing, arrays: &arrays };
     Ok(image.write(world, view.solver.decomposition(), path, |array, first, row| {
         for (slots, cell) in row.chunks_mut(arrays[array].1).zip(view.row(first)) {
             slots[0] = f32::from(cell.is_none());
@@ -88,8 +126,11 @@ fn picture(world: &World, view: View, Picture { show, across, at }: Picture, pat
     let layer = at.map_or(lattice.size[across.index()] / 2, |at| layer(lattice, across, at.0));
     let (plane, size) = (view.plane(across.index(), layer), axes.map(|axis| lattice.size[axis]));
     let value = |index: usize, values: &Values| match show {
-        Shown::Speed => norm([values[0], values[1], values[2]]),
+        Shown::Fill | Shown::Liquid | Shown::Surface => values[FILL],
         Shown::Pressure => values[PRESSURE],
+        _ if values[FILL] < 0.5 => f64::NEG_INFINITY,
+        Shown::Dissolved => values[DISSOLVED],
+        Shown::Speed => norm([values[0], values[1], values[2]]),
         Shown::Ux => values[0],
         Shown::Uy => values[1],
         Shown::Uz => values[2],
@@ -99,6 +140,8 @@ fn picture(world: &World, view: View, Picture { show, across, at }: Picture, pat
         }
     };
     let (name, colours) = match show {
+        Shown::Fill | Shown::Liquid | Shown::Surface => ("share of liquid", Colours::Sequential),
+        Shown::Dissolved => ("dissolved gas", Colours::Sequential),
         Shown::Speed => ("speed (m/s)", Colours::Sequential),
         Shown::Pressure => ("pressure (Pa)", Colours::Sequential),
         Shown::Vorticity => ("vorticity (1/s)", Colours::Diverging),
@@ -130,20 +173,20 @@ fn line(view: View, line: &Line) -> Table {
     let [from, to] = [line.from, line.to].map(|end| in_cells(lattice, end.si()));
     let crossed = (0..3).map(|axis| (to[axis] - from[axis]).abs()).fold(1.0, f64::max).round();
     let points = line.points.map_or(crossed, f64::from);
-    let mut table = Table::new(&[&["x", "y", "z"], columns].concat());
+    let mut table = Table::new(&[&["x", "y", "z"], &columns[..]].concat());
     for number in 0..points as usize {
         let point = from_fn(|axis| from[axis] + (to[axis] - from[axis]) * (number as f64 + 0.5) / points);
-        table.push(&[&in_metres(lattice, point), &view.at(point)[..columns.len()]].concat());
+        table.push(&[&in_metres(lattice, point), &view.pick(view.at(point))[..]].concat());
     }
     table
 }
 
 fn profile(view: View, axis: Axis) -> Table {
     let (lattice, columns) = (&view.plan.lattice, view.columns());
-    let mut table = Table::new(&[&[axis.name()], columns].concat());
+    let mut table = Table::new(&[&[axis.name()], &columns[..]].concat());
     for layer in 0..lattice.size[axis.index()] {
         let place = in_metres(lattice, [layer as f64 + 0.5; 3])[axis.index()];
-        table.push(&[&[place], &plane_mean(&view.plane(axis.index(), layer))[..columns.len()]].concat());
+        table.push(&[&[place], &view.pick(plane_mean(&view.plane(axis.index(), layer)))[..]].concat());
     }
     table
 }

@@ -9,6 +9,7 @@ use maquette_units::Bytes;
 use serde::Serialize;
 
 use super::faces::Borders;
+use super::liquid::Liquid;
 use crate::case::{Bodies, Case, CaseFile, Collision, Domain, Precision};
 use crate::console::Console;
 use crate::quantity::{Length, Positive, Quantity, Speed, Time, short};
@@ -45,6 +46,8 @@ pub struct Plan {
     pub scales: Scales,
     pub bodies: Bodies,
     pub borders: Borders,
+    /// If the flow has a free surface.
+    pub liquid: Option<Liquid>,
     pub figures: Figures,
     pub is_flat: bool,
     pub steps: u64,
@@ -56,14 +59,18 @@ impl Plan {
         let (case, is_flat) = (&file.case, !file.case.domain.size.has_z);
         let (mut lattice, mut warnings) = lattice(&case.domain)?;
         let borders = Borders::new(case.faces.resolve(is_flat)?, &mut lattice)?;
-        let bodies = Bodies::new(&case.bodies, &file.folder, &lattice, is_flat.then_some(0.0))?;
-        let length = case.model.length.map_or_else(|| reference_length(&bodies, &lattice), Positive::si);
+        let bodies = Bodies::new(&case.bodies, "body", &file.folder, &lattice, is_flat.then_some(0.0))?;
+        let liquid = Liquid::new(file, &lattice, &borders)?;
+        let usual =
+            liquid.as_ref().map_or_else(|| reference_length(&bodies, &lattice), |liquid| liquid.width(&lattice));
+        let length = case.model.length.map_or(usual, Positive::si);
         let gap = if bodies.has_obstacle { width(&lattice) } else { reference_length(&bodies, &lattice) };
-        let speed = reference_speed(case, &borders, &lattice, gap)?;
+        let speed = reference_speed(case, &borders, &lattice, gap, liquid.as_ref())?;
         case.fluid.check_incompressible(Quantity(speed))?;
         let scales =
             Scales { cell: lattice.spacing, step: step(case, speed, lattice.spacing)?, density: case.fluid.density };
         let setup = setup(case, &borders, scales, lattice.size, speed)?;
+        let free = liquid.as_ref().map(|liquid| liquid.setup(case, &setup, &borders, scales)).transpose()?;
         let means = case.output.mean_from.map_or(0, |_| MEAN_BYTES * lattice.size.iter().product::<usize>() as u64);
         let figures = Figures {
             reynolds: speed * length / case.fluid.viscosity,
@@ -74,15 +81,15 @@ impl Plan {
             cells: lattice.size,
             cell_metres: scales.cell,
             step_seconds: scales.step,
-            memory_bytes: setup.memory() + means,
+            memory_bytes: free.map_or(setup.memory() + means, |free| free.memory()),
         };
         let steps = scales.steps(case.run.time.si());
         ensure!(steps as f64 <= MOST_STEPS, "the run needs {steps} steps\nhelp: shorten run.time, or use larger cells");
-        warnings.extend(bodies.notes.iter().cloned());
+        warnings.extend(bodies.notes.iter().cloned().chain(liquid.iter().flat_map(Liquid::notes)));
         if borders.has_parabola() && case.bodies.iter().any(|body| body.inside) {
             warnings.push("the inlet's parabola and mean are the whole face's, not the pipe's; write a formula".into());
         }
-        let mut plan = Self { setup, lattice, scales, bodies, borders, figures, is_flat, steps, warnings };
+        let mut plan = Self { setup, lattice, scales, bodies, borders, liquid, figures, is_flat, steps, warnings };
         plan.check(forced)?;
         Ok(plan)
     }
@@ -107,7 +114,7 @@ impl Plan {
                 short(cell_reynolds)
             ));
         }
-        if reynolds > VALIDATED_REYNOLDS {
+        if reynolds > VALIDATED_REYNOLDS && self.liquid.is_none() {
             faults.push(format!(
                 "Re is {}, and the solver is validated up to {VALIDATED_REYNOLDS}; past that, forces may be far off\n\
                  help: lower the speed, or pass --force",
@@ -190,11 +197,18 @@ fn reference_length(bodies: &Bodies, lattice: &Lattice) -> f64 {
 }
 
 /// The highest speed that the case gives, or that its pressures and acceleration could drive through a gap.
-fn reference_speed(case: &Case, borders: &Borders, lattice: &Lattice, gap: f64) -> Result<f64> {
+fn reference_speed(
+    case: &Case,
+    borders: &Borders,
+    lattice: &Lattice,
+    gap: f64,
+    liquid: Option<&Liquid>,
+) -> Result<f64> {
     let start = super::start::top_speed(&case.start, lattice)?;
     let (push, half) = (norm(case.domain.acceleration.si()) + borders.gradient() / case.fluid.density, gap / 2.0);
     // A turbulent channel's top speed is about 20 times its friction velocity.
     let driven = (push * half * half / (2.0 * case.fluid.viscosity)).min(20.0 * (push * half).sqrt());
+    let driven = liquid.map_or(driven, |liquid| liquid.speed(case, lattice.spacing));
     let speed = case.model.speed.map_or(start.max(driven).max(borders.top_speed()?), Positive::si);
     Some(speed)
         .filter(|&speed| speed > 0.0)
@@ -202,7 +216,7 @@ fn reference_speed(case: &Case, borders: &Borders, lattice: &Lattice, gap: f64) 
 }
 
 fn step(case: &Case, speed: f64, cell: f64) -> Result<f64> {
-    let at_mach = |mach: f64| mach * SOUND * cell / speed;
+    let at_mach = |mach: f64| (mach * SOUND * cell / speed).min(Liquid::longest_step(case, cell));
     match (case.model.step, case.model.mach) {
         (None, None) => Ok(at_mach(USUAL_MACH).min(USUAL_VISCOSITY * cell * cell / case.fluid.viscosity)),
         (Some(step), None) => Ok(step.si()),
@@ -215,7 +229,10 @@ fn setup(case: &Case, borders: &Borders, scales: Scales, size: [usize; 3], speed
     let mut setup = Setup::new(size, case.fluid.viscosity / scales.viscosity());
     borders.apply(&mut setup, scales, speed / scales.speed());
     setup.force = case.domain.acceleration.si().map(|part| part * scales.step / scales.speed());
-    setup.collision = match (case.model.collision, case.model.magic) {
+    // An eddy viscosity does not damp TRT's odd parts, which a splash stirs up.
+    let splashes = case.model.smagorinsky.is_some() && case.model.magic.is_none() && case.has_surface();
+    let usual = if splashes { Collision::Bgk } else { Collision::Trt };
+    setup.collision = match (case.model.collision.unwrap_or(usual), case.model.magic) {
         (Collision::Bgk, None) => boltzmann::Collision::Bgk,
         (Collision::Bgk, Some(_)) => bail!("model.magic is for TRT\nhelp: remove it, or model.collision"),
         (Collision::Trt, None) => steady_trt(setup.viscosity),

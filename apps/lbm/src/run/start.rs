@@ -3,12 +3,16 @@
 use std::array::from_fn;
 
 use anyhow::{Result, ensure};
-use maquette_boltzmann::{Cell, Solver};
+use maquette_boltzmann::Cell;
 use maquette_geometry::Lattice;
+use maquette_grid::World;
 
 use super::eddies::Eddies;
+use super::liquid::Poured;
 use super::plan::{Plan, in_metres};
-use crate::case::Start;
+use crate::case::{Case, Start};
+use crate::flow::Flow;
+use crate::host::{self, Placed};
 use crate::quantity::short;
 use crate::space::{centre, listed, norm};
 
@@ -36,13 +40,27 @@ pub fn top_speed(start: &Start, lattice: &Lattice) -> Result<f64> {
     Ok(smooth.max(start.eddies.map_or(0.0, |speed| 3.0 * speed.si())))
 }
 
-pub fn initialise(solver: &mut Solver, start: &Start, plan: &Plan) {
+/// Each cell's state.
+fn field(start: &Start, plan: &Plan) -> impl Fn([usize; 3]) -> Cell + Sync {
     let (lattice, scales) = (&plan.lattice, plan.scales);
     let eddies = start.eddies.map(|speed| Eddies::new(lattice.size, lattice.periodic, speed.si(), start.seed));
-    solver.initialise(|cell| {
+    move |cell| {
         let metres = in_metres(lattice, centre(cell));
         let (smooth, stirred) = (velocity(start, metres), eddies.as_ref().map_or([0.0; 3], |all| all.at(centre(cell))));
         let velocity = from_fn(|axis| (smooth[axis] + stirred[axis]) / scales.speed());
         Cell { density: scales.density_at(start.pressure.at(metres)), velocity }
-    });
+    }
+}
+
+/// The flow at time zero. Collective.
+pub fn flow(world: &World, case: &Case, plan: &Plan) -> Result<Flow> {
+    let field = field(&case.start, plan);
+    let Some(liquid) = &plan.liquid else {
+        let mut solver = host::solver(world, &plan.setup, &plan.bodies.scene, plan.lattice)?;
+        solver.initialise(field);
+        return Ok(Flow::Full(solver.into()));
+    };
+    let (setup, bodies) =
+        (liquid.setup(case, &plan.setup, &plan.borders, plan.scales)?, Placed(&plan.bodies.scene, plan.lattice));
+    Ok(Flow::Free(maquette_surface::Solver::new(world, &setup, bodies.any(), &Poured(liquid, plan, field))?.into()))
 }

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use maquette_boltzmann::Solver;
 use maquette_grid::{World, checkpoint};
 use maquette_units::scramble;
 
 use super::history::History;
 use crate::console::on_root;
+use crate::flow::Flow;
 
 pub struct Store {
     pub world: World,
@@ -51,14 +51,14 @@ impl Store {
     }
 
     /// The tables go first, so that they are never behind the checkpoint. Collective.
-    pub fn save(&self, solver: &Solver, history: &mut History, is_finished: bool) -> Result<()> {
+    pub fn save(&self, solver: &Flow, history: &mut History, is_finished: bool) -> Result<()> {
         on_root(&self.world, || history.write(&self.folder))?;
         let notes = [&self.fingerprint.to_le_bytes()[..], &[u8::from(is_finished)]].concat();
-        Ok(solver.save(&self.checkpoint(), &notes)?)
+        solver.save(&self.checkpoint(), &notes)
     }
 
     /// Collective.
-    pub fn restore(&self, solver: &mut Solver) -> Result<()> {
+    pub fn restore(&self, solver: &mut Flow) -> Result<()> {
         let path = self.checkpoint();
         ensure!(
             solver.restore(&path)?.starts_with(&self.fingerprint.to_le_bytes()),

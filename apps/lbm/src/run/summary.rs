@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use maquette_fields::Table;
 use serde::Serialize;
 
+use super::foam::Outcome;
 use super::history::{History, column};
 use super::plan::{Figures, Plan};
 use crate::console::Console;
@@ -35,6 +36,8 @@ pub struct Summary<'a> {
     mlups: Option<f64>,
     loads: Vec<Loaded>,
     probes: BTreeMap<String, f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    surface: Option<Outcome>,
     warnings: Vec<String>,
     /// Those that were not known at the start.
     #[serde(skip)]
@@ -84,6 +87,7 @@ impl<'a> Summary<'a> {
             mlups: mlups.is_normal().then_some(mlups),
             loads: (1..forces.columns.len()).step_by(6).map(|first| loaded(&forces, first)).collect(),
             probes: columns.map(|(index, name)| (name.clone(), mean(&column(&probes, index)))).collect(),
+            surface: Outcome::new(&history.surface),
             warnings: [&plan.warnings[..], &doubts].concat(),
             doubts,
         }
@@ -113,6 +117,7 @@ impl<'a> Summary<'a> {
             };
             console.row(name, format_args!("{} {unit}", short(value)));
         }
+        self.surface.iter().for_each(|surface| surface.print(console));
         if let Some(mlups) = self.mlups {
             console.row("speed", format_args!("{} MLUP/s", short(mlups)));
         }

@@ -2,30 +2,52 @@
 
 use std::array::from_fn;
 
-use maquette_boltzmann::{Cell, Mean, Solver};
+use maquette_boltzmann::{Cell, Mean};
 use maquette_grid::Block;
+use maquette_surface::Site;
 
 use super::plan::Plan;
+use crate::flow::Flow;
 use crate::space::{corners, index};
 
-/// The names of a place's values. The last six are Reynolds stresses, which only means have.
-const COLUMNS: [&str; 10] = ["ux", "uy", "uz", "p", "uu", "vv", "ww", "uv", "uw", "vw"];
+/// The names of a place's values. Only means have the six Reynolds stresses, and only a free surface has the last two.
+const COLUMNS: [&str; 12] = ["ux", "uy", "uz", "p", "uu", "vv", "ww", "uv", "uw", "vw", "fill", "dissolved"];
 const PAIRS: [[usize; 2]; 6] = [[0, 0], [1, 1], [2, 2], [0, 1], [0, 2], [1, 2]];
 pub const PRESSURE: usize = 3;
 pub const STATE: usize = 4;
+pub const FILL: usize = 10;
+pub const DISSOLVED: usize = 11;
 
-pub type Values = [f64; 10];
+pub type Values = [f64; 12];
 
 #[derive(Clone, Copy)]
 pub struct View<'a> {
-    pub solver: &'a Solver,
+    pub solver: &'a Flow,
     pub plan: &'a Plan,
     pub is_mean: bool,
 }
 
 impl View<'_> {
-    pub fn columns(self) -> &'static [&'static str] {
-        if self.is_mean { &COLUMNS } else { &COLUMNS[..STATE] }
+    pub fn columns(self) -> Vec<&'static str> {
+        self.pick(COLUMNS)
+    }
+
+    /// The columns that this flow has.
+    pub fn pick<T: Copy>(self, all: [T; 12]) -> Vec<T> {
+        let further = if self.is_mean {
+            STATE..FILL
+        } else if self.solver.free().is_some() {
+            FILL..all.len()
+        } else {
+            0..0
+        };
+        [&all[..STATE], &all[further]].concat()
+    }
+
+    fn of_site(self, site: Site) -> Values {
+        let mut values = self.of_cell(site.cell);
+        (values[FILL], values[DISSOLVED]) = (site.fill, site.dissolved);
+        values
     }
 
     fn of_cell(self, cell: Cell) -> Values {
@@ -35,7 +57,7 @@ impl View<'_> {
     fn of_mean(self, Mean { density, velocity, stresses }: Mean) -> Values {
         let [x, y, z, pressure] = self.plan.scales.state(Cell { density, velocity });
         let [a, b, c, d, e, f] = stresses.map(|stress| stress * self.plan.scales.speed().powi(2));
-        [x, y, z, pressure + self.plan.borders.base_pressure(), a, b, c, d, e, f]
+        [x, y, z, pressure + self.plan.borders.base_pressure(), a, b, c, d, e, f, 1.0, 0.0]
     }
 
     fn convert<T>(self, cells: Vec<Option<T>>, values: fn(Self, T) -> Values) -> Vec<Option<Values>> {
@@ -44,17 +66,19 @@ impl View<'_> {
 
     /// A row of this rank's block. Solid cells are `None`.
     pub fn row(self, first: [usize; 3]) -> Vec<Option<Values>> {
-        match self.is_mean {
-            true => self.convert(self.solver.mean_row(first), Self::of_mean),
-            false => self.convert(self.solver.row(first), Self::of_cell),
+        match self.solver {
+            Flow::Full(solver) if self.is_mean => self.convert(solver.mean_row(first), Self::of_mean),
+            Flow::Full(solver) => self.convert(solver.row(first), Self::of_cell),
+            Flow::Free(solver) => self.convert(solver.row(first), Self::of_site),
         }
     }
 
     /// Collective.
     fn region(self, region: Block<3>) -> Vec<Option<Values>> {
-        match self.is_mean {
-            true => self.convert(self.solver.means(region), Self::of_mean),
-            false => self.convert(self.solver.cells(region), Self::of_cell),
+        match self.solver {
+            Flow::Full(solver) if self.is_mean => self.convert(solver.means(region), Self::of_mean),
+            Flow::Full(solver) => self.convert(solver.cells(region), Self::of_cell),
+            Flow::Free(solver) => self.convert(solver.sites(region), Self::of_site),
         }
     }
 
@@ -77,7 +101,7 @@ impl View<'_> {
 }
 
 fn average(weighted: impl Iterator<Item = (Values, f64)>) -> Values {
-    let (sums, total) = weighted.fold(([0.0; 10], 0.0), |(sums, total), (values, weight)| {
+    let (sums, total) = weighted.fold(([0.0; 12], 0.0), |(sums, total), (values, weight)| {
         (from_fn(|column| sums[column] + weight * values[column]), total + weight)
     });
     sums.map(|sum| sum / total)

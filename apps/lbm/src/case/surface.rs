@@ -1,0 +1,49 @@
+//! The tables of a case with a free surface.
+
+use serde::Deserialize;
+
+use crate::quantity::{Diffusivity, Length, Positive, Pressure, Rate, Tension, Time};
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Surface {
+    /// By default that of a named liquid.
+    pub tension: Option<Tension>,
+    /// In degrees.
+    pub contact_angle: Option<f64>,
+    /// The absolute pressure of the gas around.
+    pub ambient: Option<Positive<Pressure>>,
+    pub disjoining: Option<Disjoining>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Disjoining {
+    pub pressure: Positive<Pressure>,
+    pub range: Option<Positive<Length>>,
+}
+
+/// A concentration is the volume that the gas would have at the ambient pressure, over that of the liquid.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Dissolved {
+    pub diffusivity: Positive<Diffusivity>,
+    pub solubility: f64,
+    /// By default the liquid starts saturated.
+    pub concentration: Option<f64>,
+    #[serde(default)]
+    pub law: Law,
+    #[serde(default)]
+    pub source: Rate,
+    pub source_until: Option<Positive<Time>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Law {
+    #[default]
+    #[serde(alias = "Henry")]
+    Henry,
+    #[serde(alias = "Sieverts")]
+    Sieverts,
+}

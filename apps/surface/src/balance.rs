@@ -1,0 +1,124 @@
+//! Keeps the work even as the liquid moves: among threads by their rows, and among ranks by moving the cuts between blocks.
+
+use std::array::from_fn;
+
+use maquette_boltzmann::Error;
+use maquette_grid::{Block, Decomposition};
+
+use crate::Solver;
+use crate::frame::DEPTH;
+use crate::lattice::Lattice;
+
+/// Cells move only if that takes this share off the busiest rank, since it costs as much as some tens of steps.
+const LEAST_GAIN: f64 = 0.05;
+const MOVE_TAG: u16 = 4;
+
+/// Cuts a list into parts of about equal weight and at least this length. It returns their starts, and then the list's end.
+fn cut(weights: impl Iterator<Item = u64>, parts: usize, shortest: usize) -> Vec<usize> {
+    let mut before = vec![0];
+    weights.for_each(|weight| before.push(before[before.len() - 1] + weight));
+    let (length, mut cuts) = (before.len() - 1, vec![0]);
+    for left in (2..=parts).rev() {
+        let start = cuts[cuts.len() - 1];
+        let goal = before[start] + (before[length] - before[start]) / left as u64;
+        let past = before.partition_point(|&sum| sum < goal);
+        let nearest = if past > 0 && goal - before[past - 1] < before[past] - goal { past - 1 } else { past };
+        cuts.push(nearest.clamp(start + shortest, length - (left - 1) * shortest));
+    }
+    cuts.push(length);
+    cuts
+}
+
+fn overlap(one: Block<3>, other: Block<3>) -> Option<Block<3>> {
+    let start: [usize; 3] = from_fn(|a| one.start[a].max(other.start[a]));
+    let end = |a: usize| (one.start[a] + one.size[a]).min(other.start[a] + other.size[a]);
+    Some(Block { start, size: from_fn(|a| end(a).saturating_sub(start[a])) }).filter(|common| common.cells() > 0)
+}
+
+impl Solver {
+    /// There are two shares for each thread, so that one that is early can help.
+    pub(crate) fn share_rows(&mut self) {
+        let parts = if self.workers.threads() == 1 { 1 } else { self.rows.len().min(2 * self.workers.threads()) };
+        let cuts = cut(self.rows.iter().map(|row| row.cost), parts, 1);
+        self.shares = cuts.windows(2).map(|pair| pair[0]..pair[1]).collect();
+    }
+
+    /// The work of the busiest rank, over the mean. Collective.
+    pub fn imbalance(&self) -> f64 {
+        let own = self.rows.iter().map(|row| row.cost).sum::<u64>();
+        let mean = self.world.count(own) as f64 / self.world.size() as f64;
+        self.world.max(own as f64).max(1.0) / mean.max(1.0)
+    }
+
+    /// Visits each wet cell of the block, with its work.
+    fn each_cost(&self, mut visit: impl FnMut([usize; 3], i64)) {
+        for (number, row) in self.rows.iter().enumerate().filter(|(_, row)| row.cost > 0) {
+            let [_, y, z] = self.lattice.frame.first(number);
+            for run in row.runs.iter().filter(|run| run.tag.is_wet()) {
+                run.cells().for_each(|x| visit(self.lattice.frame.global([x, y, z]), run.cost() as i64));
+            }
+        }
+    }
+
+    /// Cuts that give each layer of blocks the same work, and the imbalance that they would leave. Collective.
+    fn better_cuts(&self) -> (Decomposition<3>, f64) {
+        let (size, ranks) = (self.decomposition.size(), self.decomposition.ranks());
+        let mut planes = size.map(|cells| vec![0; cells]);
+        self.each_cost(|cell, cost| (0..3).for_each(|axis| planes[axis][cell[axis]] += cost));
+        let cuts: [_; 3] = from_fn(|axis| {
+            self.world.add_up(&mut planes[axis]);
+            cut(planes[axis].iter().map(|&work| work as u64), ranks[axis], DEPTH as usize)
+        });
+        let layers: [Vec<usize>; 3] =
+            from_fn(|a| (0..size[a]).map(|cell| cuts[a].partition_point(|&cut| cut <= cell) - 1).collect());
+        let mut work = vec![0; self.world.size()];
+        self.each_cost(|[x, y, z], cost| {
+            work[(layers[2][z] * ranks[1] + layers[1][y]) * ranks[0] + layers[0][x]] += cost
+        });
+        self.world.add_up(&mut work);
+        let mean = work.iter().sum::<i64>() as f64 / work.len() as f64;
+        (self.decomposition.with_cuts(cuts), work.into_iter().max().unwrap_or(0) as f64 / mean)
+    }
+
+    /// Collective.
+    pub(crate) fn balance(&mut self) -> Result<(), Error> {
+        let goal = self.imbalance() * (1.0 - LEAST_GAIN);
+        match (goal > 1.0).then(|| self.better_cuts()) {
+            Some((better, imbalance)) if imbalance < goal => self.move_to(better),
+            _ => Ok(()),
+        }
+    }
+
+    fn move_to(&mut self, next: Decomposition<3>) -> Result<(), Error> {
+        let (world, old) = (&self.world, &self.lattice);
+        let (mut new, bytes) = (Lattice::new(world, &self.setup, &next)?, old.record_bytes());
+        let shared = |own: Block<3>, others: &Decomposition<3>| {
+            let peers = (0..world.size()).filter(|&rank| rank != world.rank());
+            Vec::from_iter(peers.filter_map(|rank| Some((rank, overlap(own, others.block(rank))?))))
+        };
+        let due = shared(new.frame.block, &self.decomposition);
+        let mut requests = Vec::from_iter(
+            due.iter().map(|(rank, cells)| world.receive(*rank, MOVE_TAG, vec![0; cells.cells() * bytes])),
+        );
+        for (rank, cells) in shared(old.frame.block, &next) {
+            let mut message = vec![0; cells.cells() * bytes];
+            let rows = cells.rows().zip(message.chunks_mut(cells.size[0] * bytes));
+            rows.for_each(|(first, records)| old.save(old.frame.local(first), records));
+            requests.push(world.send(rank, MOVE_TAG, message));
+        }
+        if let Some(kept) = overlap(old.frame.block, new.frame.block) {
+            let mut records = vec![0; kept.size[0] * bytes];
+            for first in kept.rows() {
+                old.save(old.frame.local(first), &mut records);
+                new.load(new.frame.local(first), &records);
+            }
+        }
+        for ((_, cells), message) in due.iter().zip(world.wait(requests)) {
+            let rows = cells.rows().zip(message.chunks(cells.size[0] * bytes));
+            rows.for_each(|(first, records)| new.load(new.frame.local(first), records));
+        }
+        (self.lattice, self.decomposition) = (new, next);
+        self.take_up();
+        Ok(())
+    }
+}

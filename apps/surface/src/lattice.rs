@@ -1,0 +1,144 @@
+//! All that a rank keeps for its cells.
+
+use std::array::from_fn;
+use std::io;
+use std::ops::Range;
+
+use maquette_boltzmann::stencil::{Q, moments};
+use maquette_boltzmann::{Cell, Error, Precision, face_body};
+use maquette_grid::{Decomposition, World};
+
+use crate::Setup;
+use crate::border::Parcel;
+use crate::frame::{DEPTH, Field, Frame, Place, Side, places};
+use crate::mark::{Kind, Mark};
+use crate::populations::Populations;
+use crate::row::Row;
+
+pub enum Either {
+    F32(Populations<f32>),
+    F64(Populations<f64>),
+}
+
+/// Evaluates an expression with the populations, whichever their type.
+macro_rules! with {
+    ($either:expr, $name:ident => $body:expr) => {
+        match $either {
+            $crate::lattice::Either::F32($name) => $body,
+            $crate::lattice::Either::F64($name) => $body,
+        }
+    };
+}
+pub(crate) use with;
+
+pub struct Lattice {
+    pub frame: Frame,
+    pub populations: Either,
+    pub marks: Field<Mark>,
+    /// The liquid in each interface cell. A liquid cell's is its density.
+    pub masses: Field<f64>,
+    /// Of each interface cell, from its exchange until its fill is known.
+    pub densities: Field<f64>,
+    /// The concentration of gas in each liquid cell, now and after the step.
+    pub dissolved: Option<[Field<f64>; 2]>,
+    pub force: [f64; 3],
+}
+
+impl Lattice {
+    /// All gas, with solid ghosts beyond the walls. Collective.
+    pub fn new(world: &World, setup: &Setup, decomposition: &Decomposition<3>) -> Result<Self, Error> {
+        let lattice = Self::allocate(setup, Frame::new(setup, decomposition, world.rank())).map_err(|cause| {
+            format!("cannot get the memory for the lattice: {cause}\nhelp: use fewer cells, f32 or more nodes")
+        });
+        let lattice = world.agree(lattice)?;
+        let Frame { size, sides, strides, .. } = lattice.frame;
+        for (axis, side) in (0..6).map(|face| (face / 2, face % 2)).filter(|&(a, side)| sides[a][side] == Side::Wall) {
+            let mut low: Place = strides.map(|stride| if stride == 0 { 0 } else { -DEPTH });
+            let mut high: Place = from_fn(|each| size[each] - low[each]);
+            (low[axis], high[axis]) = [(-DEPTH, 0), (size[axis], size[axis] + DEPTH)][side];
+            let wall = Mark::new(Kind::Solid, face_body(axis, side), 0.0);
+            places(low, high).for_each(|place| lattice.marks.set(lattice.frame.word(place), wall));
+        }
+        Ok(lattice)
+    }
+
+    fn allocate(setup: &Setup, frame: Frame) -> io::Result<Self> {
+        Ok(Self {
+            populations: match setup.flow.precision {
+                Precision::F32 => Either::F32(Populations::new(&setup.flow, &frame)?),
+                Precision::F64 => Either::F64(Populations::new(&setup.flow, &frame)?),
+            },
+            marks: Field::new(&frame)?,
+            masses: Field::new(&frame)?,
+            densities: Field::new(&frame)?,
+            dissolved: if setup.solute.is_some() { Some([Field::new(&frame)?, Field::new(&frame)?]) } else { None },
+            force: setup.flow.force,
+            frame,
+        })
+    }
+
+    #[inline(always)]
+    pub fn mark(&self, place: Place) -> Mark {
+        self.marks.get(self.frame.word(place))
+    }
+
+    /// Sets the mark of one of the block's cells, and notes it for the ghosts that are its copies.
+    #[inline(always)]
+    pub fn remark(&self, place: Place, mark: Mark, news: &mut Vec<Parcel<Mark>>) {
+        self.marks.set(self.frame.word(place), mark);
+        if self.frame.is_copied(place) {
+            news.push(Parcel::new(place, mark));
+        }
+    }
+
+    /// Brings the ghosts' marks up to date. Collective.
+    pub fn publish(&self, world: &World, mut news: Vec<Parcel<Mark>>) {
+        let own = news.len();
+        self.frame.spread(world, &mut news, DEPTH);
+        news[own..].iter().for_each(|ghost| self.marks.set(self.frame.word(ghost.place), ghost.load));
+    }
+
+    /// Likewise, after any of the block's cells may have changed. Collective.
+    pub fn publish_all(&self, world: &World) {
+        let copied = places([0; 3], self.frame.size).filter(|&place| self.frame.is_copied(place));
+        self.publish(world, copied.map(|place| Parcel::new(place, self.mark(place))).collect());
+    }
+
+    /// Reads some rows from the marks, whose ghosts must be up to date.
+    pub fn rows(&self, rows: Range<usize>) -> Vec<Row> {
+        let is_solid = |word: isize| self.marks.get(word).tag.kind() == Kind::Solid;
+        Vec::from_iter(rows.map(|row| {
+            let first = self.frame.word(self.frame.first(row));
+            let words = || first..first + self.frame.size[0] as isize;
+            let solids = |word: isize| (1..Q).map(|d| u32::from(is_solid(word - self.frame.links[d])) << d).sum();
+            let walls = (0..).zip(words()).filter(|&(_, word)| !is_solid(word)).map(|(x, word)| (x, solids(word)));
+            Row::new(words().map(|word| self.marks.get(word).tag), walls.filter(|wall| wall.1 != 0).collect())
+        }))
+    }
+
+    /// The density less one, and the velocity, of a cell whose populations these were when they left.
+    #[inline(always)]
+    pub fn state_of(&self, left: [f64; Q]) -> (f64, [f64; 3]) {
+        let (excess, reversed) = moments(left);
+        (excess, from_fn(|axis| -reversed[axis] - 0.5 * self.force[axis]))
+    }
+
+    /// Likewise, of one of the block's wet cells.
+    ///
+    /// # Safety
+    /// No other thread may be changing that cell.
+    #[inline]
+    pub unsafe fn state(&self, place: Place) -> (f64, [f64; 3]) {
+        // SAFETY: what left a cell is that cell's alone.
+        self.state_of(with!(&self.populations, all => unsafe { all.links(place) }.all_left()))
+    }
+
+    /// Puts one of the block's cells in equilibrium.
+    ///
+    /// # Safety
+    /// No other thread may be using that cell.
+    pub unsafe fn settle(&self, place: Place, cell: Cell) {
+        // SAFETY: as above.
+        with!(&self.populations, all => unsafe { all.links(place) }.settle(cell, self.force));
+    }
+}

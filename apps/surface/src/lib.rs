@@ -1,0 +1,29 @@
+//! Flows with a free surface, bubbles and dissolved gas. `docs/lbm-surface-method.md` describes the method.
+//!
+//! Units, collisions and the word *collective* are those of `maquette-boltzmann`. Pressures count from the ambient one, and
+//! an amount of gas is the volume that it has there.
+
+mod balance;
+mod border;
+mod convert;
+mod exchange;
+mod frame;
+mod geometry;
+mod lattice;
+mod ledger;
+mod mark;
+mod observe;
+mod populations;
+mod record;
+mod row;
+mod setup;
+mod solute;
+mod solver;
+mod start;
+mod survey;
+mod sweep;
+
+pub use observe::{Bubble, Census, Site};
+pub use setup::{Disjoining, Setup, Solute};
+pub use solver::Solver;
+pub use start::Start;

@@ -1,0 +1,116 @@
+//! A row of cells as runs of equal tags, so that work on it skips the gas.
+
+use std::ops::Range;
+
+use crate::mark::{Kind, Tag};
+
+/// The time for an interface cell, over that for a liquid one.
+const INTERFACE_COST: u64 = 24;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Run {
+    pub start: i32,
+    pub end: i32,
+    pub tag: Tag,
+}
+
+impl Run {
+    #[inline(always)]
+    pub fn cells(self) -> Range<i32> {
+        self.start..self.end
+    }
+
+    /// The work on each of its cells in a step.
+    pub fn cost(self) -> u64 {
+        [0, 0, INTERFACE_COST, 1][self.tag.kind() as usize]
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Row {
+    pub runs: Vec<Run>,
+    /// The work on it in a step, which is 0 if it has no wet cell.
+    pub cost: u64,
+    /// The cells beside a solid, each with a bit for every direction that arrives from one.
+    pub walls: Vec<(i32, u32)>,
+}
+
+impl Row {
+    pub fn new(tags: impl Iterator<Item = Tag>, walls: Vec<(i32, u32)>) -> Self {
+        let runs = (0..).zip(tags).map(|(x, tag)| Run { start: x, end: x + 1, tag }).collect();
+        let mut row = Self { runs, cost: 0, walls };
+        row.tidy();
+        row.runs.shrink_to(8);
+        row
+    }
+
+    #[inline(always)]
+    pub fn runs_of(&self, kind: Kind) -> impl Iterator<Item = Run> {
+        self.runs.iter().copied().filter(move |run| run.tag.kind() == kind)
+    }
+
+    pub fn set(&mut self, x: i32, tag: Tag) {
+        let index = self.runs.partition_point(|run| run.end <= x);
+        let old = self.runs[index];
+        let parts = [Run { end: x, ..old }, Run { start: x, end: x + 1, tag }, Run { start: x + 1, ..old }];
+        self.runs.splice(index..=index, parts);
+        self.tidy();
+    }
+
+    /// Joins equal neighbours, and counts the work again.
+    pub fn tidy(&mut self) {
+        self.runs.retain(|run| run.start < run.end);
+        self.runs.dedup_by(|next, run| {
+            run.end = if next.tag == run.tag { next.end } else { run.end };
+            next.tag == run.tag
+        });
+        self.cost = self.runs.iter().map(|run| run.cells().len() as u64 * run.cost()).sum();
+    }
+
+    /// Calls `visit` with stretches of vectors that hold each wet cell once.
+    #[inline(always)]
+    pub fn wet_vectors(&self, lanes: usize, mut visit: impl FnMut(Range<usize>)) {
+        let (mut open, shift) = (0..0, lanes.ilog2());
+        for run in self.runs.iter().filter(|run| run.tag.is_wet()) {
+            let start = run.start as usize >> shift;
+            if start > open.end {
+                if !open.is_empty() {
+                    visit(open.clone());
+                }
+                open.start = start;
+            }
+            open.end = (run.end as usize + lanes - 1) >> shift;
+        }
+        if !open.is_empty() {
+            visit(open);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn runs_follow_the_cells(changes in prop::collection::vec((0..37usize, 0..4usize), 0..60)) {
+            let tags = [Tag::new(Kind::Gas, 0), Tag::new(Kind::Gas, 1), Tag::new(Kind::Interface, 1), Tag::LIQUID];
+            let mut cells = [tags[0]; 37];
+            let mut row = Row::new(cells.into_iter(), Vec::new());
+            for (x, which) in changes {
+                cells[x] = tags[which];
+                row.set(x as i32, tags[which]);
+            }
+            prop_assert_eq!(&row.runs, &Row::new(cells.into_iter(), Vec::new()).runs);
+            let mut vectors = Vec::new();
+            row.wet_vectors(4, |stretch| vectors.extend(stretch));
+            let wet = (0..10).filter(|&vector| cells.iter().skip(4 * vector).take(4).any(|tag| tag.is_wet()));
+            prop_assert_eq!(vectors, Vec::from_iter(wet));
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! The solver: one rank's part of a flow, and its steps.
+
+use std::ops::Range;
+use std::sync::Mutex;
+
+use maquette_boltzmann::{Error, Pivots};
+use maquette_grid::{Block, Decomposition, Workers, World};
+
+use crate::Setup;
+use crate::border::Parcel;
+use crate::convert::Conversion;
+use crate::exchange::Event;
+use crate::frame::Place;
+use crate::lattice::{Lattice, with};
+use crate::ledger::{Ledger, Tally, Terms};
+use crate::mark::{Kind, Mark, Tag};
+use crate::row::Row;
+use crate::sweep::{Report, Sweep};
+
+/// Steps between surveys of the bubbles. Sound crosses under five cells in that time.
+const SURVEY: u64 = 8;
+/// Steps between looks at the ranks' shares of the work.
+const REVIEW: u64 = 64;
+
+/// One rank's part of a flow with a free surface.
+pub struct Solver {
+    pub(crate) world: World,
+    pub(crate) setup: Setup,
+    pub(crate) decomposition: Decomposition<3>,
+    pub(crate) workers: Workers,
+    pub(crate) lattice: Lattice,
+    pub(crate) rows: Vec<Row>,
+    /// Stretches of rows with equal work, for the threads.
+    pub(crate) shares: Vec<Range<usize>>,
+    pub(crate) ledger: Ledger,
+    pub(crate) pivots: Pivots,
+}
+
+impl Solver {
+    /// Takes some steps. It fails only if the ranks cannot get the memory to share the work anew. Collective.
+    pub fn advance(&mut self, steps: u64) -> Result<(), Error> {
+        let all = move |solver: &mut Self| {
+            for _ in 0..steps {
+                solver.step();
+                if solver.steps().is_multiple_of(SURVEY) {
+                    solver.survey();
+                    solver.share_rows();
+                }
+                if solver.steps().is_multiple_of(REVIEW) {
+                    solver.balance()?;
+                }
+            }
+            Ok(())
+        };
+        // MPI may be called only from the caller's thread.
+        if self.world.size() == 1 { self.workers.clone().within(move || all(self)) } else { all(self) }
+    }
+
+    fn step(&mut self) {
+        let terms = self.ledger.terms(&self.setup);
+        let reports = with!(&self.lattice.populations, all => {
+            // SAFETY: the solver is this thread's alone, and its shares cover the rows.
+            unsafe { Sweep::new(&self.setup, &self.lattice, all, &self.rows, &terms).run(&self.workers, &self.shares) }
+        });
+        with!(&mut self.lattice.populations, all => all.stream());
+        self.lattice.dissolved.iter_mut().for_each(|fields| fields.swap(0, 1));
+
+        let (mut events, mut tallies, mut news) = (Vec::new(), Vec::new(), Vec::new());
+        for Report { events: wishes, repairs, tally } in reports {
+            // SAFETY: no thread is at work.
+            repairs.into_iter().for_each(|(place, repair)| unsafe { self.lattice.repair(place, repair) });
+            events.extend(wishes);
+            tallies.push(tally);
+        }
+        self.lattice.collect(&self.world, &mut events);
+        let judge = |some: Range<usize>| Vec::from_iter(events[some].iter().map(|event| self.lattice.judge(event)));
+        let verdicts = self.workers.share(events.len(), &judge).concat();
+        events.iter_mut().zip(verdicts).for_each(|(event, heirs)| event.load.heirs = heirs);
+        for (tally, marks) in self.convert(&events, &terms) {
+            tallies.push(tally);
+            news.extend(marks);
+        }
+        self.lattice.publish(&self.world, news);
+        self.pass_on();
+        self.ledger.enter(&terms, &Tally::total(&self.world, terms.bubbles.len(), tallies));
+    }
+
+    fn convert(&mut self, events: &[Parcel<Event>], terms: &Terms) -> Vec<(Tally, Vec<Parcel<Mark>>)> {
+        let (lattice, shares, mut rest) = (&self.lattice, &self.shares, &mut self.rows[..]);
+        let rows = Vec::from_iter(shares.iter().map(|share| Mutex::new(rest.split_off_mut(..share.len()))));
+        self.workers.map(shares.len(), &|share| {
+            let rows = rows[share].lock().ok().and_then(|mut rows| rows.take()).expect("a share is given out once");
+            let (numbers, tally) = (shares[share].clone(), Tally::new(terms.bubbles.len()));
+            let mut conversion = Conversion { lattice, terms, rows, numbers, tally, news: Vec::new() };
+            // SAFETY: shares are apart.
+            unsafe { conversion.run(events) };
+            (conversion.tally, conversion.news)
+        })
+    }
+
+    /// Gives the blocks around what has left this one. Collective.
+    pub(crate) fn pass_on(&mut self) {
+        let Lattice { frame, populations, dissolved, .. } = &mut self.lattice;
+        with!(populations, all => frame.pass_on(&self.world, all, dissolved.as_ref().map(|[now, _]| now)));
+    }
+
+    /// Makes all that follows from the block's cells, after they have been set. Collective.
+    pub(crate) fn take_up(&mut self) {
+        self.lattice.publish_all(&self.world);
+        let rows = self.workers.share(self.lattice.frame.rows(), &|rows| self.lattice.rows(rows));
+        self.rows = rows.into_iter().flatten().collect();
+        self.share_rows();
+        self.pass_on();
+    }
+
+    /// Visits the cells of a kind in some rows.
+    #[inline(always)]
+    pub(crate) fn each_cell(&self, rows: Range<usize>, kind: Kind, mut visit: impl FnMut(Place, Tag)) {
+        for number in rows.filter(|&number| kind == Kind::Gas || self.rows[number].cost > 0) {
+            let [_, y, z] = self.lattice.frame.first(number);
+            self.rows[number].runs_of(kind).for_each(|run| run.cells().for_each(|x| visit([x, y, z], run.tag)));
+        }
+    }
+
+    /// The steps taken since the flow began, before a restart too.
+    pub fn steps(&self) -> u64 {
+        self.ledger.totals.steps
+    }
+
+    /// The liquid and interface cells of all those steps.
+    pub fn updates(&self) -> u64 {
+        self.ledger.totals.updates
+    }
+
+    /// How the ranks share the lattice now.
+    pub fn decomposition(&self) -> &Decomposition<3> {
+        &self.decomposition
+    }
+
+    /// This rank's cells now.
+    pub fn block(&self) -> Block<3> {
+        self.lattice.frame.block
+    }
+}
