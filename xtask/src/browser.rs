@@ -47,7 +47,7 @@ pub struct Browser {
 }
 
 /// Waits for something to appear.
-fn awaited<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> Result<T> {
+pub fn awaited<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> Result<T> {
     let start = Instant::now();
     loop {
         if let Some(found) = look() {
@@ -98,15 +98,24 @@ impl Browser {
         self.send("/goog/cdp/execute", json!({ "cmd": command, "params": parameters }))
     }
 
-    /// Loads a file, and returns how long it took until it was on the screen.
-    pub fn open(&self, file: &Path, look: Look) -> Result<Duration> {
+    pub fn set_look(&self, look: Look) -> Result<()> {
         let screen = json!({ "width": look.width, "screenWidth": look.width, "height": 800, "screenHeight": 800, "deviceScaleFactor": 1, "mobile": look.width < 500 });
         self.devtools("Emulation.setDeviceMetricsOverride", screen)?;
         self.devtools(
             "Emulation.setEmulatedMedia",
             json!({ "features": [{ "name": "prefers-color-scheme", "value": look.scheme }] }),
-        )?;
-        self.send("/url", json!({ "url": format!("file://{}", file.display()) }))?;
+        )
+        .map(drop)
+    }
+
+    pub fn visit(&self, url: &str) -> Result<()> {
+        self.send("/url", json!({ "url": url })).map(drop)
+    }
+
+    /// Loads a file, and returns how long it took until it was on the screen.
+    pub fn open(&self, file: &Path, look: Look) -> Result<Duration> {
+        self.set_look(look)?;
+        self.visit(&format!("file://{}", file.display()))?;
         let painted = "new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))";
         Ok(Duration::from_secs_f64(self.evaluate(painted)?.as_f64().context("the page has no clock")? / 1000.0))
     }
@@ -120,6 +129,31 @@ impl Browser {
         let strokes = keys.iter().flat_map(|key| ["keyDown", "keyUp"].map(|way| json!({ "type": way, "value": key })));
         let keyboard = json!({ "type": "key", "id": "keyboard", "actions": Vec::from_iter(strokes) });
         self.send("/actions", json!({ "actions": [keyboard] })).map(drop)
+    }
+
+    /// Waits until a JavaScript expression is true.
+    pub fn until(&self, expression: &str) -> Result<()> {
+        awaited(expression, || self.evaluate(&format!("Boolean({expression})")).ok().filter(|value| *value == true))
+            .map(drop)
+    }
+
+    /// Sends a command to what a selector finds, once that is there.
+    fn handle(&self, selector: &str, command: &str, body: Value) -> Result<()> {
+        awaited(selector, || {
+            let element = self.evaluate(&format!("document.querySelector({selector:?})")).ok()?;
+            let id = element.as_object()?.values().next()?.as_str()?;
+            self.send(&format!("/element/{id}/{command}"), body.clone()).ok().map(drop)
+        })
+    }
+
+    pub fn click(&self, selector: &str) -> Result<()> {
+        self.handle(selector, "click", json!({}))
+    }
+
+    /// Types in place of what a field holds.
+    pub fn fill(&self, selector: &str, text: &str) -> Result<()> {
+        self.handle(selector, "clear", json!({}))?;
+        self.handle(selector, "value", json!({ "text": text }))
     }
 
     /// Drags the mouse sideways from the middle of what a selector finds.

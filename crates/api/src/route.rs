@@ -34,7 +34,7 @@ pub const EVENTS: &str = "/api/events";
 pub const REPORT: &str = "/api/jobs/{id}/report";
 /// GET: a list of [`Finding`](crate::Finding), the gravest first.
 pub const ATTENTION: &str = "/api/attention";
-/// POST anything: a link that opens the console once with this token's rights, as a string.
+/// POST anything: a link that opens the console once, with this token's rights or with `?view=true`, as a string.
 pub const LINKS: &str = "/api/links";
 /// GET: Prometheus's text format.
 pub const METRICS: &str = "/metrics";

@@ -7,6 +7,7 @@ mod calibrate;
 mod cast;
 mod cc;
 mod check;
+mod console;
 mod counting;
 mod debugger;
 mod destination;
@@ -20,6 +21,7 @@ mod question;
 mod replay;
 mod run;
 mod schedule;
+mod serve;
 mod shell;
 mod testing;
 mod validate;
@@ -47,8 +49,12 @@ enum Command {
     Replay(replay::Replay),
     /// Replay a centre's job log under any policy, and say what that does to the waits
     Schedule(schedule::Schedule),
+    /// Start a computing centre to submit jobs to, with its console
+    Serve(serve::Serve),
     /// Open a shell in which sbatch, squeue, qsub and the others go to a running centre
     Shell(shell::Shell),
+    /// Print a link that opens a running centre's console
+    Console(console::Console),
     /// List the built-in machines, or show one
     Machines(machines::Machines),
     /// Recompute the published measurements of the built-in machines
@@ -70,6 +76,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    maquette_centre::keep_if_asked();
     if let Some(status) = shell::play_command() {
         return status.into();
     }
@@ -78,7 +85,9 @@ fn main() -> ExitCode {
         Command::Bench(bench) => bench.execute(),
         Command::Replay(replay) => replay.execute(),
         Command::Schedule(schedule) => schedule.execute(),
+        Command::Serve(serve) => serve.execute(),
         Command::Shell(shell) => shell.execute(),
+        Command::Console(console) => console.execute(),
         Command::Machines(machines) => machines.execute(),
         Command::Validate(validate) => validate.execute(),
         Command::Calibrate(calibrate) => calibrate.execute(),

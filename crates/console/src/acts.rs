@@ -34,10 +34,12 @@ pub fn act(centre: &Centre, form: &Fields) -> Result<Done> {
 }
 
 fn submit(centre: &Centre, form: &Fields) -> Result<Done> {
-    let script = form.text("script").replace("\r\n", "\n") + "\n";
     let read =
-        Ok::<_, String>(Submission { script, folder: Path::new(form.text("folder")).into(), ..Submission::default() });
-    let submission = read.map_err(|error| ErrorKind::Invalid.because(error.to_string()))?;
+        maquette_commands::read_script(form.text("script"), Path::new(form.text("folder")), centre.status()?.now);
+    let submission = read.map_err(|error| {
+        let causes = Vec::from_iter(error.chain().map(ToString::to_string)).join(": ");
+        ErrorKind::Invalid.because(error.help().map_or(causes.clone(), |help| format!("{causes}; {help}")))
+    })?;
     let id = centre.submit(Submission { user: form.text("user").to_owned(), ..submission })?.id;
     Ok(match id {
         0 => Done { said: "The centre would take this job.".to_owned(), route: None },

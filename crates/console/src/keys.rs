@@ -1,11 +1,12 @@
 //! The secrets that open the centre: its two tokens, browsers' sessions, and the tickets of links.
 
 use std::collections::VecDeque;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use subtle::ConstantTimeEq;
 
+use crate::lock;
 use crate::tokens::{Tokens, secret};
 
 /// Of sessions, and of tickets, for each role. The oldest makes way.
@@ -32,12 +33,8 @@ fn is_same(one: &str, other: &str) -> bool {
 struct Ring(Mutex<VecDeque<Key>>);
 
 impl Ring {
-    fn keys(&self) -> MutexGuard<'_, VecDeque<Key>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn issue(&self, role: Role) -> String {
-        let (secret, mut keys) = (secret(), self.keys());
+        let (secret, mut keys) = (secret(), lock(&self.0));
         keys.push_front(Key { secret: secret.clone(), role, made: Instant::now() });
         let surplus = keys.iter().enumerate().filter(|(_, key)| key.role == role).nth(MOST).map(|(index, _)| index);
         surplus.and_then(|index| keys.remove(index));
@@ -45,7 +42,7 @@ impl Ring {
     }
 
     fn take(&self, secret: &str) -> Option<Key> {
-        let mut keys = self.keys();
+        let mut keys = lock(&self.0);
         let index = keys.iter().position(|key| is_same(&key.secret, secret))?;
         keys.remove(index)
     }
@@ -66,7 +63,7 @@ impl Keys {
     pub fn role(&self, secret: &str) -> Option<Role> {
         let tokens = [(&self.tokens.operator, Role::Operator), (&self.tokens.viewer, Role::Viewer)];
         let token = tokens.into_iter().find(|(token, _)| is_same(token, secret));
-        let session = || self.sessions.keys().iter().find(|key| is_same(&key.secret, secret)).map(|key| key.role);
+        let session = || lock(&self.sessions.0).iter().find(|key| is_same(&key.secret, secret)).map(|key| key.role);
         token.map(|(_, role)| role).or_else(session)
     }
 

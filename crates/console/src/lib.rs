@@ -18,7 +18,7 @@ mod sight;
 mod tokens;
 mod words;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use maquette_centre::Centre;
 use tokio::sync::Semaphore;
@@ -29,6 +29,7 @@ pub use server::Server;
 struct Console {
     centre: Centre,
     keys: keys::Keys,
+    kept: attention::Kept,
     scripts: Arc<attention::Scripts>,
     streams: Arc<Semaphore>,
     waits: Semaphore,
@@ -39,9 +40,14 @@ impl Console {
         Self {
             scripts: attention::Scripts::new(centre.folder().clone()),
             centre,
+            kept: attention::Kept::default(),
             keys: keys::Keys::new(tokens),
             streams: Arc::new(Semaphore::new(events::MOST_STREAMS)),
             waits: Semaphore::new(routes::MOST_WAITS),
         }
     }
+}
+
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }

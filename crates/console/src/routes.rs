@@ -44,7 +44,7 @@ const ROUTES: &[(Method, &str, Role, Handler)] = &[
     (Method::GET, USAGE, Role::Viewer, |console, _, _| json(console.centre.usage())),
     (Method::GET, RAS, Role::Viewer, |console, request, _| json(console.centre.ras(&request.query()?))),
     (Method::GET, EVENTS, Role::Viewer, |console, request, _| events::open(console, request)),
-    (Method::GET, ATTENTION, Role::Viewer, |console, _, _| json(findings(console, &Sight::of(&console.centre)?))),
+    (Method::GET, ATTENTION, Role::Viewer, |console, _, _| json(findings(console, &Sight::of(console)?))),
     (Method::GET, METRICS, Role::Viewer, measure),
     (Method::GET, "/console/page", Role::Viewer, page),
     (Method::POST, "/console/act", Role::Operator, act),
@@ -120,7 +120,7 @@ fn findings(console: &Console, sight: &Sight) -> Result<Vec<Finding>> {
 }
 
 fn measure(console: &Console, _: &Request, _: JobId) -> Result<Reply> {
-    let sight = Sight::of(&console.centre)?;
+    let sight = Sight::of(console)?;
     Ok(Reply::new(metrics::MEDIA, metrics::text(&sight, &findings(console, &sight)?)))
 }
 
@@ -134,8 +134,14 @@ fn act(console: &Console, request: &Request, _: JobId) -> Result<Reply> {
 }
 
 fn link(console: &Console, request: &Request, _: JobId) -> Result<Reply> {
+    #[derive(Default, Deserialize)]
+    #[serde(default, deny_unknown_fields)]
+    struct Rights {
+        view: bool,
+    }
+    let role = if request.query::<Rights>()?.view { Role::Viewer } else { request.role };
     let host = header(&request.head, HOST).unwrap_or_default();
-    Ok(Reply::json(&console.keys.link(host, request.role)))
+    Ok(Reply::json(&console.keys.link(host, role)))
 }
 
 fn begin_session(console: &Console, request: &Request, _: JobId) -> Result<Reply> {

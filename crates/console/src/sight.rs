@@ -3,8 +3,12 @@
 use maquette_api::{Job, JobQuery, NodeState, Result, Room, Span, Status, Usage};
 use maquette_centre::Centre;
 
+use crate::Console;
+use crate::attention::Kept;
+
 pub struct Sight<'a> {
     pub centre: &'a Centre,
+    pub kept: &'a Kept,
     pub status: Status,
     pub room: Room,
     pub usage: Usage,
@@ -13,9 +17,9 @@ pub struct Sight<'a> {
 }
 
 impl<'a> Sight<'a> {
-    pub fn of(centre: &'a Centre) -> Result<Self> {
+    pub fn of(Console { centre, kept, .. }: &'a Console) -> Result<Self> {
         let (status, room, usage) = (centre.status()?, centre.room()?, centre.usage()?);
-        Ok(Self { centre, status, room, usage, jobs: centre.jobs(JobQuery::default())?.jobs })
+        Ok(Self { centre, kept, status, room, usage, jobs: centre.jobs(JobQuery::default())?.jobs })
     }
 
     pub fn job(&self, id: u64) -> Option<&Job> {

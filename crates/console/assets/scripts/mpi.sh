@@ -26,5 +26,4 @@ int main(int argc, char **argv) {
     return MPI_Finalize();
 }
 END
-mpicc -O2 -o "$build/pi" "$build/pi.c"
-mpirun "$build/pi"
+mpirun "$build/pi.c"

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use maquette_api::{Finding, JobQuery, JobState, NodeState, Nodes, Outage, RasQuery, Result, Seconds, Severity};
+use maquette_api::{Finding, NodeState, Nodes, Outage, RasQuery, Result, Seconds, Severity};
 use maquette_page::words::{count, span};
 use maquette_units::Bytes;
 
@@ -15,7 +15,7 @@ const HOUR: Seconds = 3600;
 const LITTLE_DISK: u64 = 256 << 20;
 const NEARLY_ALL: f64 = 0.9;
 const MANY_WARNINGS: usize = 3;
-/// How far back a check reads the log, and the failed jobs.
+/// How far back a check reads the log.
 const RECENT: usize = 500;
 
 type Check = fn(&Sight) -> Result<Vec<Finding>>;
@@ -62,6 +62,7 @@ fn failed_nodes(sight: &Sight) -> Result<Vec<Finding>> {
         let action = match outage.until {
             _ if is_tested => "Diagnostics are running.".to_owned(),
             Some(until) => format!("The repair is due in {}.", span((until - sight.status.now).max(0) as f64)),
+            None if outage.permanent => "Only a repair brings it back.".to_owned(),
             None => "Run diagnostics, or repair the hardware.".to_owned(),
         };
         let message = format!("{} failed{}", listed(&nodes), because(&outage.reason));
@@ -84,9 +85,9 @@ fn repeated_warnings(sight: &Sight) -> Result<Vec<Finding>> {
     let (mut counts, mut serviced) = (BTreeMap::new(), Vec::<Nodes>::new());
     for event in sight.centre.ras(&recent)? {
         let Some(first) = event.nodes.iter().next() else { continue };
-        if event.severity == Severity::Info && event.code.contains("REPAIR") {
+        if ["NODE_REPAIRED", "DIAGNOSTICS_PASSED"].contains(&event.code.as_str()) {
             serviced.push(event.nodes);
-        } else if event.code.contains("CORRECT") && event.severity <= Severity::Warning {
+        } else if event.code == "MEMORY_CORRECTED" {
             let is_open = !serviced.iter().any(|nodes| nodes.contains(first))
                 && sight.span_of(first).is_some_and(|span| span.outage.is_none());
             counts.entry((first, event.nodes.count())).or_insert((0, event.nodes)).0 += usize::from(is_open);
@@ -108,15 +109,10 @@ fn stuck_jobs(sight: &Sight) -> Result<Vec<Finding>> {
 }
 
 fn kept_results(sight: &Sight) -> Result<Vec<Finding>> {
-    let states = vec![JobState::Failed, JobState::Timeout, JobState::Cancelled];
-    let since = Some(sight.status.now - 7 * 24 * HOUR);
-    let failed =
-        sight.centre.jobs(JobQuery { states, ended_since: since, last: Some(RECENT), ..JobQuery::default() })?;
-    Ok(Vec::from_iter(failed.jobs.iter().rev().filter_map(|job| {
-        let folder = job.work_folder.as_ref().filter(|folder| folder.exists())?;
-        let message = format!("The results of job {} were not staged out.", job.label());
+    Ok(Vec::from_iter(sight.kept.folders(sight)?.into_iter().map(|(job, folder)| {
+        let message = format!("The results of job {job} were not staged out.");
         let action = format!("Take them from {}, and remove that folder.", folder.display());
-        Some(Finding { job: Some(job.id), ..finding(Severity::Warning, message, action) })
+        Finding { job: Some(job), ..finding(Severity::Warning, message, action) }
     })))
 }
 

@@ -1,12 +1,14 @@
 //! The list of what needs attention.
 
 mod checks;
+mod kept;
 mod scripts;
 
 use std::cmp::Reverse;
 
 use maquette_api::{Finding, Result, Severity};
 
+pub use kept::Kept;
 pub use scripts::Scripts;
 
 use crate::sight::Sight;

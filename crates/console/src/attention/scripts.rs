@@ -4,7 +4,7 @@ use std::io::{self, Read, Seek, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 use std::{env, fs, thread};
 
@@ -13,6 +13,7 @@ use maquette_page::shortened;
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::{finding, named};
+use crate::lock;
 
 const SECONDS_ALLOWED: &str = "5";
 const FRESH_FOR: Duration = Duration::from_secs(10);
@@ -28,10 +29,6 @@ pub struct Scripts {
     /// Held while they run.
     last_run: Mutex<Option<(Instant, Listing)>>,
     findings: Mutex<Vec<Finding>>,
-}
-
-fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Scripts {

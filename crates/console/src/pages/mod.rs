@@ -56,7 +56,7 @@ const PAGES: [(&str, &str, Role, Page); 6] = [
 /// `route` is what follows the `#` in the browser's address.
 pub fn render(console: &Console, route: &str, role: Role) -> Result<Markup> {
     let (path, query) = route.split_once('?').unwrap_or((route, ""));
-    let sight = Sight::of(&console.centre)?;
+    let sight = Sight::of(console)?;
     let findings = attention::findings(&sight, console.scripts.latest(&sight.status))?;
     let visit = Visit { sight, findings, fields: Fields::read(query.as_bytes()), may_act: role == Role::Operator };
     let job = path.strip_prefix("/jobs/").and_then(|id| id.parse().ok());

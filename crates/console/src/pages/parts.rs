@@ -97,6 +97,11 @@ pub fn reason(job: &Job) -> &str {
         "BeginTime" => "for its time to begin",
         "JobArrayTaskLimit" => "for other tasks of its array",
         "ReqNodeNotAvail" => "for nodes that are out of service",
+        "QOSResourceLimit" => "at a limit on jobs or cores",
+        "HostJobLimit" => "for the host to run fewer scripts",
+        "WorkDisk" => "for space on the work disk",
+        "StageIn" => "for its files to be staged",
+        "NodeBoot" => "for its nodes to boot",
         "None" => "",
         other => other,
     }
