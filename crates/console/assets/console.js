@@ -19,6 +19,8 @@ function say(text, isFault) {
 }
 
 function shutOut(reason) {
+  latest++;
+  clearTimeout(timer);
   stream?.abort();
   view.replaceChildren();
   [shown, clock, door.hidden] = [undefined, undefined, false];

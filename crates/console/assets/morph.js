@@ -32,7 +32,7 @@ export function morph(parent, model) {
   wanted.forEach((fresh, index) => {
     const here = parent.childNodes[index];
     const old = fresh.id ? byId.get(fresh.id) : !here?.id && here?.nodeName === fresh.nodeName && here;
-    if (old !== here) parent.insertBefore(old || fresh, here ?? null);
+    if (!old || old !== here) parent.insertBefore(old || fresh, here ?? null);
     if (old) update(old, fresh);
   });
   while (parent.childNodes.length > wanted.length) parent.lastChild.remove();

@@ -25,7 +25,7 @@ use crate::words::{local, tag};
 use crate::{Console, attention};
 
 /// Milliseconds between two looks in the absence of events, while jobs run or wait and while none do.
-const REFRESH: [u32; 2] = [1000, 5000];
+const REFRESH: [u32; 2] = [1000, 2000];
 
 /// What a page is made from.
 struct Visit<'a> {
