@@ -26,4 +26,4 @@ pub use error::Error;
 pub use extrapolate::{Coefficient, Coefficients};
 pub use settings::{Integrator, Settings};
 pub use study::Study;
-pub use teams::{Layout, Networks, Teams};
+pub use teams::{Layout, Networks, Role, Server, Teams};

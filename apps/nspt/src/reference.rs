@@ -9,7 +9,7 @@ use maquette_grid::World;
 
 use crate::langevin::{Potential, Stepper, cold};
 use crate::sites::Sites;
-use crate::{Integrator, Layout, Networks, Settings, Teams};
+use crate::{Integrator, Layout, Networks, Role, Settings};
 
 const SIZE: [usize; 4] = [2, 4, 2, 6];
 const STEP: f64 = 0.2;
@@ -169,7 +169,7 @@ impl Plain<'_> {
 
 #[test]
 fn a_step_with_quarks_equals_one_with_plain_matrices() {
-    let teams = Teams::form(&World::alone(), Layout::Plain, Networks::default()).unwrap().unwrap();
+    let Ok(Role::Lattice(teams)) = Role::take(&World::alone(), Layout::Plain, Networks::default()) else { panic!() };
     let lattice = Lattice::alone(SIZE).unwrap();
     let (sites, plain) =
         (Arc::new(Sites::new(&lattice, teams.halos())), Plain { lattice: &lattice, sites: lattice.sites().collect() });

@@ -37,6 +37,10 @@ impl<'a> Study<'a> {
 
     /// Takes a step, counted from 0, in every chain. Returns their measurements, or none during the warm-up. Collective.
     pub fn advance(&mut self, step: u64) -> Result<Vec<f64>, Error> {
+        self.sites.lattice.workers().clone().within(|| self.advance_chains(step))
+    }
+
+    fn advance_chains(&mut self, step: u64) -> Result<Vec<f64>, Error> {
         let Settings { seed, warm_up, .. } = self.settings;
         let mut measured = Vec::new();
         for (at, (&size, twins)) in (0..).zip(self.settings.step_sizes.iter().zip(&mut self.chains)) {

@@ -48,9 +48,27 @@ pub struct Teams {
     overlaps: bool,
 }
 
-impl Teams {
-    /// An FFT rank serves in here until it is released, and then gets nothing. Collective.
-    pub fn form(world: &World, layout: Layout, networks: Networks) -> Result<Option<Self>, Error> {
+/// A rank that does nothing but transforms.
+#[derive(Debug)]
+pub struct Server {
+    everyone: World,
+    team: World,
+    /// The rank that it works for, among everyone.
+    leader: usize,
+}
+
+/// What a rank does in a layout.
+#[derive(Debug)]
+pub enum Role {
+    /// It holds a part of the lattice.
+    Lattice(Teams),
+    /// It must [serve](Server::serve).
+    Fft(Server),
+}
+
+impl Role {
+    /// Collective.
+    pub fn take(world: &World, layout: Layout, networks: Networks) -> Result<Self, Error> {
         let (mates, overlaps) = match layout {
             Layout::Plain => (vec![world.rank()], false),
             Layout::Aurora { fft_ranks, overlaps } => (mates(world, fft_ranks + 1)?, overlaps),
@@ -59,13 +77,14 @@ impl Teams {
         let name = if is_helper { "FFT" } else { "lattice" };
         let team = world.split(is_helper.into(), Label { name, network: networks.fft });
         if is_helper {
-            serve(world, &team, mates[0]);
-            return Ok(None);
+            return Ok(Self::Fft(Server { everyone: world.clone(), team, leader: mates[0] }));
         }
         let halos = team.split(0, Label { name: "halos", network: networks.halos });
-        Ok(Some(Self { everyone: world.clone(), lattice: team, halos, helpers: mates[1..].into(), overlaps }))
+        Ok(Self::Lattice(Teams { everyone: world.clone(), lattice: team, halos, helpers: mates[1..].into(), overlaps }))
     }
+}
 
+impl Teams {
     /// The ranks that hold the lattice. The first of everyone is their first.
     pub fn lattice(&self) -> &World {
         &self.lattice
@@ -91,25 +110,29 @@ fn mates(world: &World, needed: usize) -> Result<Vec<usize>, Error> {
     Ok(node.chunks(needed).find(|mates| mates.contains(&world.rank())).expect("a rank is on its node").into())
 }
 
-fn serve(world: &World, team: &World, leader: usize) {
-    let receive = |tag, buffer| world.wait(vec![world.receive(leader, tag, buffer)]).remove(0);
-    let (workers, mut inverse) = (Workers::new(1).expect("one thread is the caller's"), None);
-    let (mut bytes, mut values) = (Vec::new(), Vec::new());
-    loop {
-        let [size, start, extent, [mass, ..]]: Order =
-            pod_read_unaligned(&receive(ORDER_TAG, vec![0; size_of::<Order>()]));
-        if size == [0; 4] {
-            return;
+impl Server {
+    /// Until the leader drops its [`Teams`].
+    pub fn serve(&self) {
+        let (world, team, leader) = (&self.everyone, &self.team, self.leader);
+        let receive = |tag, buffer| world.wait(vec![world.receive(leader, tag, buffer)]).remove(0);
+        let (workers, mut inverse) = (Workers::new(1).expect("one thread is the caller's"), None);
+        let (mut bytes, mut values) = (Vec::new(), Vec::new());
+        loop {
+            let [size, start, extent, [mass, ..]]: Order =
+                pod_read_unaligned(&receive(ORDER_TAG, vec![0; size_of::<Order>()]));
+            if size == [0; 4] {
+                return;
+            }
+            let problem = Problem { size, block: Block { start, size: extent }, mass: f64::from_bits(mass as u64) };
+            values.resize(problem.block.cells() * REALS, 0.0);
+            bytes.resize(size_of_val(&values[..]), 0);
+            bytes = receive(SPINOR_TAG, bytes);
+            cast_slice_mut(&mut values).copy_from_slice(&bytes);
+            inverse.take_if(|(known, _)| *known != problem);
+            inverse.get_or_insert_with(|| (problem, FreeInverse::new(team, &workers, problem))).1.apply(&mut values);
+            bytes.copy_from_slice(cast_slice(&values));
+            bytes = world.wait(vec![world.send(leader, SPINOR_TAG, bytes)]).remove(0);
         }
-        let problem = Problem { size, block: Block { start, size: extent }, mass: f64::from_bits(mass as u64) };
-        values.resize(problem.block.cells() * REALS, 0.0);
-        bytes.resize(size_of_val(&values[..]), 0);
-        bytes = receive(SPINOR_TAG, bytes);
-        cast_slice_mut(&mut values).copy_from_slice(&bytes);
-        inverse.take_if(|(known, _)| *known != problem);
-        inverse.get_or_insert_with(|| (problem, FreeInverse::new(team, &workers, problem))).1.apply(&mut values);
-        bytes.copy_from_slice(cast_slice(&values));
-        bytes = world.wait(vec![world.send(leader, SPINOR_TAG, bytes)]).remove(0);
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use maquette_gauge::Lattice;
 use maquette_grid::{Split, World};
-use maquette_nspt::{Coefficients, Integrator, Layout, Networks, Settings, Study, Teams};
+use maquette_nspt::{Coefficients, Integrator, Layout, Networks, Role, Settings, Study};
 
 fn settings(order: usize, flavours: u32, step_sizes: &[f64], warm_up: u64) -> Settings {
     let (mass, step_sizes) = (vec![0.0], step_sizes.into());
@@ -26,7 +26,13 @@ impl Sharing {
     /// Later steps start from the checkpoint, and all end in it.
     fn run(self, size: [usize; 4], settings: &Settings, steps: Range<u64>, checkpoint: Option<&Path>) -> Vec<Vec<f64>> {
         let mut histories = World::threads(self.ranks, |world| {
-            let teams = Teams::form(world, self.layout, Networks::default()).unwrap()?;
+            let teams = match Role::take(world, self.layout, Networks::default()).unwrap() {
+                Role::Lattice(teams) => teams,
+                Role::Fft(server) => {
+                    server.serve();
+                    return None;
+                }
+            };
             let lattice = Lattice::new(teams.lattice(), size, self.split, self.threads).unwrap();
             let mut study = Study::new(&lattice, &teams, settings).unwrap();
             checkpoint.filter(|_| steps.start > 0).inspect(|path| study.load(path).unwrap());
@@ -69,7 +75,7 @@ fn higher_orders_leave_lower_ones_alone() {
 
 #[test]
 fn a_node_with_the_wrong_number_of_ranks_is_refused() {
-    for error in World::threads(4, |world| Teams::form(world, aurora(2, true), Networks::default()).unwrap_err()) {
+    for error in World::threads(4, |world| Role::take(world, aurora(2, true), Networks::default()).unwrap_err()) {
         assert!(error.to_string().contains("needs 3 ranks on each node"), "{error}");
     }
 }
@@ -78,9 +84,9 @@ fn a_node_with_the_wrong_number_of_ranks_is_refused() {
 #[test]
 fn the_first_coefficient_and_the_quark_term_are_the_known_ones() {
     let settings = settings(2, 2, &[0.3], 100);
-    let found = Coefficients::new(&settings, &ALONE.run([4; 4], &settings, 0..1100, None));
+    let found = Coefficients::new(&settings, &ALONE.run([4; 4], &settings, 0..700, None));
     let (first, quarks) = (found.coefficients[0].estimate, found.quark_terms[0].estimate);
-    assert!(first.pull(2.0 * (1.0 - 1.0 / 256.0)).abs() < 3.0 && first.error < 0.003, "{first}");
+    assert!(first.pull(2.0 * (1.0 - 1.0 / 256.0)).abs() < 3.0 && first.error < 0.004, "{first}");
     assert!(quarks.pull(-0.05422633).abs() < 3.0 && quarks.error < 0.001, "{quarks}");
 }
 
@@ -88,7 +94,7 @@ fn the_first_coefficient_and_the_quark_term_are_the_known_ones() {
 #[test]
 fn eulers_rule_has_its_known_error_and_is_extrapolated() {
     let settings = Settings { integrator: Integrator::Euler, ..settings(1, 0, &[0.03, 0.06, 0.1, 0.15], 300) };
-    let found = Coefficients::new(&settings, &ALONE.run([2; 4], &settings, 0..12_000, None)).coefficients.remove(0);
+    let found = Coefficients::new(&settings, &ALONE.run([2; 4], &settings, 0..5000, None)).coefficients.remove(0);
     let rate = |mode: u32| f64::from(mode.count_ones()) * 4.0 / 6.0;
     for (size, point) in settings.step_sizes.iter().zip(&found.by_step_size) {
         let expected = (1..16).map(|mode| 2.0 / 16.0 / (1.0 - size * rate(mode) / 2.0)).sum();

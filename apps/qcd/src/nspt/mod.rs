@@ -8,7 +8,7 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use maquette_grid::World;
-use maquette_nspt::{Coefficients, Integrator, Layout, Networks, Settings, Study, Teams};
+use maquette_nspt::{Coefficients, Integrator, Layout, Networks, Role, Settings, Study};
 use maquette_terminal::Interrupt;
 use serde::Serialize;
 
@@ -90,22 +90,20 @@ fn integrator(name: String) -> Integrator {
 }
 
 impl Sharing {
-    fn teams(&self, world: &World, settings: &Settings) -> Result<Option<Teams>> {
+    fn role(&self, world: &World, settings: &Settings) -> Result<Role> {
         let (halos, fft) = (self.halo_network.as_deref(), self.fft_network.as_deref());
         if self.layout == "plain" {
             let has_no_use = self.fft_ranks.is_some() || self.no_overlap;
             ensure!(!has_no_use, "--fft-ranks and --no-overlap are about FFT ranks\nhelp: add --layout aurora");
-            return Ok(Teams::form(world, Layout::Plain, Networks { halos, fft })?);
+            return Ok(Role::take(world, Layout::Plain, Networks { halos, fft })?);
         }
         ensure!(
             settings.has_quarks(),
             "the FFT ranks of --layout aurora would have nothing to do\n\
              help: give --flavours and an --order of 2 or more, or leave out --layout"
         );
-        // An FFT rank must last until the others have saved the run.
-        Interrupt::watch()?;
         let layout = Layout::Aurora { fft_ranks: self.fft_ranks.unwrap_or(2).into(), overlaps: !self.no_overlap };
-        Ok(Teams::form(world, layout, Networks { halos: halos.or(Some("torus")), fft: fft.or(Some("infiniband")) })?)
+        Ok(Role::take(world, layout, Networks { halos: halos.or(Some("torus")), fft: fft.or(Some("infiniband")) })?)
     }
 }
 
@@ -132,7 +130,11 @@ impl Nspt {
     pub fn execute(&self, everyone: &World) -> Result<()> {
         let physics = self.physics()?;
         let Physics { size, settings } = &physics;
-        let Some(teams) = self.sharing.teams(everyone, settings)? else { return Ok(()) };
+        let teams = match self.sharing.role(everyone, settings)? {
+            Role::Lattice(teams) => teams,
+            // It must outlast Ctrl-C, until the others have saved the run.
+            Role::Fft(server) => return Interrupt::watch().map(|_| server.serve()),
+        };
         let world = teams.lattice();
         let (console, lattice) =
             (self.common.console(world)?, self.common.lattice(world, *size, settings.site_bytes())?);
@@ -151,7 +153,8 @@ impl Nspt {
         outcome.print(&console);
         self.common.finish(&console, &outcome)?;
         outcome.plot(world, run.folder())?;
-        console.row("Plots", run.folder().display());
+        console.json(Some(&run.folder().join("summary.json")), &outcome)?;
+        console.row("Files", run.folder().display());
         Ok(())
     }
 }
