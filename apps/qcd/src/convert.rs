@@ -39,12 +39,16 @@ impl Convert {
             archive.ignore_checksum();
         }
         archive.warning().inspect(|warning| console.warn(warning));
-        let field = archive.read(&self.common.lattice(world, archive.size(), GaugeField::SITE_BYTES)?)?;
-        Described::of(&self.from, archive.format(), archive.checksum(), &field).print(&console, "Read");
+        let lattice = self.common.lattice(world, archive.size(), GaugeField::SITE_BYTES)?;
+        let field = archive.read(&lattice)?;
+        Described::of(&self.from, &archive, &field).print(&console, "Read");
         // Ctrl-C now lets the file be finished, so that no part of one is left.
         Interrupt::watch()?;
-        let checksum = field.write(&self.to, format, archive.label())?;
-        let written = Described::of(&self.to, format, Some(checksum), &field);
+        field.write(&self.to, format, archive.label())?;
+        drop(field);
+        // Rounding may have changed the means.
+        let archive = Archive::open(world, &self.to)?;
+        let written = Described::of(&self.to, &archive, &archive.read(&lattice)?);
         written.print(&console, "Wrote");
         self.common.finish(&console, &written)
     }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use maquette_gauge::{Archive, Checksum, Estimate, Format, GaugeField, Means, by, statistics};
+use maquette_gauge::{Archive, Estimate, Format, GaugeField, Means, by, statistics};
 use maquette_grid::World;
 use maquette_terminal::Console;
 use serde::Serialize;
@@ -46,9 +46,16 @@ pub struct Described {
 
 impl Described {
     /// Collective.
-    pub fn of(path: &Path, format: Format, checksum: Option<Checksum>, field: &GaugeField) -> Self {
-        let (file, checksum) = (path.display().to_string(), checksum.map(|sum| sum.to_string()));
-        Self { file, size: field.lattice().size(), format, checksum, means: field.means(), wilson_loops: Vec::new() }
+    pub fn of(path: &Path, archive: &Archive, field: &GaugeField) -> Self {
+        let (file, checksum) = (path.display().to_string(), archive.checksum().map(|sum| sum.to_string()));
+        Self {
+            file,
+            size: archive.size(),
+            format: archive.format(),
+            checksum,
+            means: field.means(),
+            wilson_loops: Vec::new(),
+        }
     }
 
     pub fn print(&self, console: &Console, label: &str) {
@@ -77,7 +84,7 @@ impl Measure {
         for (archive, path) in archives.iter().zip(&self.files) {
             progress.show(files.len() as f64 / archives.len() as f64, path.display().to_string());
             let field = archive.read(&lattice)?;
-            let described = Described::of(path, archive.format(), archive.checksum(), &field);
+            let described = Described::of(path, archive, &field);
             progress.pause(|| {
                 archive.warning().inspect(|warning| console.warn(warning));
                 described.print(&console, "File");

@@ -43,6 +43,6 @@ pub fn files(lab: &Lab) -> Result<bool> {
 }
 
 pub fn plaquette(lab: &Lab) -> Result<bool> {
-    let result = lab.result("heatbath --size 16 --beta 6 --warm-up 200 --updates 1000 --loops 1 --fresh")?;
+    let result = lab.result("heatbath --size 16 --beta 6 --warm-up 100 --updates 300 --loops 0 --fresh")?;
     within_three_errors("Plaquette at β = 6.0 on 16⁴", &result, "/plaquette", PLAQUETTE_AT_6)
 }

@@ -85,9 +85,9 @@ pub fn header(format: Format, size: [usize; 4], label: &Label) -> Vec<u8> {
         entry("volfmt", &0),
     ];
     let field = [
-        entry("version", &"1.0"),
+        entry("version", &"1.1"),
         entry("date", &"unknown"),
-        entry("globaldata", &0),
+        entry("recordtype", &0),
         entry("datatype", &format!("QDP_{precision}3_ColorMatrix")),
         entry("precision", &precision),
         entry("colors", &3),

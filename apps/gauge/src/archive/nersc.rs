@@ -63,9 +63,13 @@ fn format(entries: &Entries, size: [usize; 4], length: u64, first_link: &[u8]) -
 fn numbers(text: &str) -> Option<(usize, Option<bool>)> {
     let text = text.to_uppercase();
     let (bits, order) = text.strip_prefix("IEEE")?.split_at_checked(2)?;
-    let order =
-        [("", None), ("BIG", Some(true)), ("LITTLE", Some(false))].into_iter().find(|known| known.0 == order)?;
-    Some((bits.parse().ok().filter(|bits| matches!(bits, 32 | 64))?, order.1))
+    let big_endian = match order {
+        "" => None,
+        "BIG" => Some(true),
+        "LITTLE" | "SMALL" => Some(false),
+        _ => return None,
+    };
+    Some((bits.parse().ok().filter(|bits| matches!(bits, 32 | 64))?, big_endian))
 }
 
 fn stated(text: &str) -> Option<Stated> {

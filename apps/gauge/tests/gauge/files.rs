@@ -127,6 +127,7 @@ fn a_nersc_header_may_be_typed_loosely() {
     let plaquette = format!("plaquette={:.2E}", hot(SMALL).plaquette()).replace('E', "D");
     let more = format!("\tdatatype=4d_su3_gauge_3X3 \r\n\r\nno sign\nCREATOR = a = é\nLINK_TRACE =\n{plaquette}");
     let file = replaced(&nersc(Format::NERSC, &more), "END_HEADER\n", "END_HEADER \r\n");
+    holds_the_field(&nersc(Format { big_endian: false, ..Format::NERSC }, "FLOATING_POINT = IEEE64SMALL"));
     holds_the_field(&replaced(&replaced(&file, "BEGIN", "\u{feff}\nBEGIN"), "CHECKSUM = ", "Checksum = 0x"));
 }
 
