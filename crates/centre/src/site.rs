@@ -85,6 +85,10 @@ impl Site {
         self.centre.groups.iter().map(|group| group.cores).max().unwrap_or(1)
     }
 
+    pub fn default_partition(&self) -> &Partition {
+        self.centre.partitions.iter().find(|partition| partition.default).unwrap_or(&self.centre.partitions[0])
+    }
+
     pub fn partition(&self, name: &str) -> Result<&Partition> {
         let partitions = &self.centre.partitions;
         partitions.iter().find(|partition| partition.name == name).ok_or_else(|| {

@@ -98,15 +98,9 @@ impl Setting<'_> {
         all
     }
 
-    /// All of a script's. What describes the job or the step that it was submitted from is left out.
+    /// All of a script's.
     pub fn environment(&self) -> BTreeMap<String, String> {
-        let is_inherited = |name: &str| {
-            let starts = ["SLURM_ARRAY_", "SLURM_JOB_", "SLURM_STEP", "SLURM_MEM_PER_", "SLURM_NTASKS", "PBS_ARRAY"];
-            let names = ["SLURM_NPROCS", "SLURM_CPUS_PER_TASK", "SLURM_RESTART_COUNT", "SLURM_GPUS", "PBS_SUBREQNO"];
-            starts.iter().any(|start| name.starts_with(start)) || names.contains(&name)
-        };
         let mut all = self.submission.environment.clone();
-        all.retain(|name, _| !is_inherited(name));
         for name in ["PATH", "HOME", "USER"] {
             if let Ok(ours) = std::env::var(name) {
                 all.entry(name.into()).or_insert(ours);

@@ -138,15 +138,11 @@ impl Books {
     pub(super) fn route(&mut self, live: &mut Live, partitions: &str) -> Result<()> {
         let mut refusal = Refusal::TooLarge;
         for name in partitions.split(',').map(str::trim) {
-            let candidates = if name.is_empty() {
-                &self.site.centre.partitions
-            } else {
-                std::slice::from_ref(self.site.partition(name)?)
-            };
-            let usual = candidates.iter().map(|it| it.max_time.unwrap_or(USUAL_LIMIT).min(USUAL_LIMIT)).min();
+            let partition = if name.is_empty() { self.site.default_partition() } else { self.site.partition(name)? };
+            let (asked, usual) =
+                (live.terms.asked.time_limit, partition.max_time.unwrap_or(USUAL_LIMIT).min(USUAL_LIMIT));
             live.job.partition = name.into();
-            live.job.time_limit =
-                Some(live.terms.asked.time_limit).filter(|&limit| limit > 0).or(usual).unwrap_or(USUAL_LIMIT);
+            live.job.time_limit = if asked > 0 { asked } else { usual };
             match self.scheduler.assess(&live.demand(&mut self.names), &self.names) {
                 Ok(Grant { partition, nodes, cores }) => {
                     let partition = self.site.centre.partitions[partition].name.clone();

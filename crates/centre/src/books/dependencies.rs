@@ -131,8 +131,8 @@ impl Books {
         let job = &self.jobs[&id].job;
         let task = match kind {
             DependencyKind::Singleton => {
-                return (self.relations.namesakes[&(job.user.clone(), job.name.clone())].first() == Some(&id))
-                    .then_some(true);
+                let namesakes = self.relations.namesakes.get(&(job.user.clone(), job.name.clone()));
+                return namesakes.and_then(BTreeSet::first).is_none_or(|&first| first >= id).then_some(true);
             }
             DependencyKind::AfterCorr => job.task.map(|task| task.index),
             _ => task,

@@ -122,6 +122,7 @@ impl Books {
             let job = &mut self.live(id).job;
             job.end = job.start.map(|start| died.max(start + 1));
             job.note = "the centre stopped".into();
+            self.close_steps(id);
             self.conclude(id, JobState::Cancelled);
         }
         self.replan()?;

@@ -105,11 +105,11 @@ impl Books {
 
     pub fn status(&self) -> Status {
         let (machine, centre) = (&self.site.machine, &self.site.centre);
-        let default = centre.partitions.iter().position(|partition| partition.default).unwrap_or(0);
-        let partitions = centre.partitions.iter().enumerate().map(|(place, partition)| Partition {
+
+        let partitions = centre.partitions.iter().map(|partition| Partition {
             name: partition.name.clone(),
             nodes: Nodes::from_iter(self.nodes_of(partition)),
-            default: place == default,
+            default: partition.name == self.site.default_partition().name,
             exclusive: (partition.exclusive || centre.allocation == Allocation::Whole) && !partition.by_cpu_time,
             max_time: partition.max_time,
             max_nodes: if partition.by_cpu_time { Some(1) } else { partition.max_nodes },

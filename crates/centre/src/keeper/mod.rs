@@ -33,6 +33,8 @@ const NAME: &str = "maquette-keeper";
 /// In a job's folder: a line for each of its nodes.
 pub const NODE_FILE: &str = "nodes";
 const SCRIPT: &str = "script";
+/// The extension of an earlier run's work folder.
+const EARLIER: &str = "earlier";
 
 #[derive(Serialize, Deserialize)]
 pub struct Order {
@@ -204,11 +206,13 @@ impl Watch {
         };
         let Order { work, stage, stage_in, .. } = &self.order;
         let staged = work.iter().try_for_each(|work| stage.copy_in(stage_in, work, &self.stopped));
-        match staged {
+        let outcome = match staged {
             _ if self.stopped.load(Ordering::SeqCst) => Outcome::default(),
             Err(cause) => failure(Ending::StageIn, format!("the stage-in failed: {cause}")),
             Ok(()) => self.run_script(streams).unwrap_or_else(|note| failure(Ending::Launch, note)),
-        }
+        };
+        work.as_ref().filter(|_| outcome.exit.is_none()).map(fs::remove_dir_all);
+        outcome
     }
 
     fn stage_out(&self, work: &Path, outcome: &mut Outcome) {
@@ -227,8 +231,10 @@ impl Watch {
             }
             self.write_down(outcome);
         }
-        if outcome.exit.is_none() && outcome.ending != Ending::Interrupted || outcome.staged == Some(true) {
-            fs::remove_dir_all(work).ok();
+        if outcome.staged == Some(true) {
+            for folder in [work, &work.with_extension(EARLIER)] {
+                fs::remove_dir_all(folder).ok();
+            }
         }
     }
 

@@ -6,6 +6,7 @@ use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process;
+use std::sync::atomic::Ordering;
 use std::sync::mpsc::RecvTimeoutError;
 use std::time::{Duration, Instant};
 
@@ -15,7 +16,7 @@ use rustix::fs::OFlags;
 use rustix::process::{Resource, Rlimit, Signal};
 
 use super::processes::{self, Group, MARK};
-use super::{Command, Ending, NODE_FILE, News, Order, Outcome, Report, SCRIPT, Watch, staging};
+use super::{Command, EARLIER, Ending, NODE_FILE, News, Order, Outcome, Report, SCRIPT, Watch, staging};
 
 /// From `SIGTERM` to `SIGKILL`.
 const GRACE: Duration = Duration::from_secs(2);
@@ -58,7 +59,7 @@ impl Watch {
             }
             // What an earlier run left is set aside, because it may be all that there is of its results.
             if let Some(work) = work.as_ref().filter(|work| work.exists()) {
-                let earlier = work.with_extension("earlier");
+                let earlier = work.with_extension(EARLIER);
                 fs::remove_dir_all(&earlier).ok();
                 fs::remove_dir(work).or_else(|_| fs::rename(work, earlier))?;
             }
@@ -94,6 +95,9 @@ impl Watch {
         group.exterminate(|patience| matches!(self.news.recv_timeout(patience), Ok(News::Empty)));
         if ending == Ending::Finished && self.is_over_disk_limit() {
             ending = Ending::DiskLimit;
+        } else if ending == Ending::Finished && exit != Exit::default() && self.orphaned.load(Ordering::SeqCst) {
+            // Its commands fail when the service is gone, which is no fault of its own.
+            ending = Ending::Interrupted;
         }
         let note = match (ending, self.order.disk_limit) {
             (Ending::Expired, _) => "it was stopped at its time limit".into(),
