@@ -66,7 +66,7 @@ fn limits_and_cancelling_leave_no_process_not_even_a_daemon() {
         assert!(!Path::new("/proc").join(lab.read(name).trim()).exists(), "{name}");
     }
     assert_eq!(lab.job(expired).unwrap().elapsed(0), 60);
-    assert_eq!(lab.act(cancelled, Action::Cancel), []);
+    assert!(lab.act(cancelled, Action::Cancel).is_empty());
 }
 
 #[test]
