@@ -74,14 +74,15 @@ fn clear(run: &Run, start: &Path) -> Result<()> {
 impl Chain for Ensemble<'_> {
     fn advance(&mut self, step: u64) -> Result<Vec<f64>> {
         let &Settings { beta, over_relax, seed, loops, loops_every, .. } = self.settings;
-        maquette_gauge::HeatBath { beta, over_relaxations: over_relax, seed }.update(&mut self.field, step);
+        let sequence = u64::from(self.settings.start_sequence) + step;
+        maquette_gauge::HeatBath { beta, over_relaxations: over_relax, seed }.update(&mut self.field, sequence);
         let (mut measured, counted) = (vec![self.field.plaquette()], (step + 1).saturating_sub(self.options.warm_up));
         // Also in the warm-up, so that a restart can change its length.
         if (step + 1).is_multiple_of(loops_every) {
             measured.extend(loops.measure(&self.field)?);
         }
         if counted > 0 && self.options.save_every.is_some_and(|every| counted.is_multiple_of(every)) {
-            self.save_field(step + 1)?;
+            self.save_field(sequence + 1)?;
         }
         Ok(measured)
     }

@@ -74,6 +74,8 @@ struct Settings {
     over_relax: u32,
     seed: u64,
     start: String,
+    /// The sequence number of the first field. Updates are counted on from it, so they reuse no random numbers.
+    start_sequence: u32,
     #[serde(flatten)]
     loops: Loops,
     loops_every: u64,
@@ -121,7 +123,8 @@ impl HeatBath {
             self.save_every.is_none_or(|every| every <= updates),
             "no field would be saved in {updates} updates\nhelp: lower --save-every, or raise --updates"
         );
-        Ok(Settings { size, beta, over_relax, seed, start: self.start.clone(), loops, loops_every })
+        let start_sequence = start.map_or(0, |start| start.label().sequence as u32);
+        Ok(Settings { size, beta, over_relax, seed, start: self.start.clone(), start_sequence, loops, loops_every })
     }
 
     fn first_field(&self, lattice: &Lattice, start: Option<&Archive>) -> Result<GaugeField> {

@@ -92,7 +92,8 @@ fn saved_fields_measure_as_they_did_in_the_run() {
     assert_eq!(files["files"][1]["plaquette"], run["last_plaquette"]);
     assert_eq!(files["wilson_loops"], run["wilson_loops"]);
     assert!(desk.read("loops.svg") == desk.read("run/loops.svg"));
-    assert_eq!(desk.json("heatbath --start last --warm-up 0 --updates 1")["size"], run["size"]);
+    let again = desk.json("heatbath --start run/field-00000004.nersc --warm-up 0 --updates 2");
+    assert_eq!(again["last_plaquette"], run["last_plaquette"]);
 }
 
 #[test]
