@@ -4,6 +4,7 @@ mod acceptance;
 mod bench;
 mod browser;
 mod calibration;
+mod centre;
 mod console;
 mod clients;
 mod flow;
@@ -120,6 +121,11 @@ enum Task {
         /// Also replay every trace under this folder
         folder: Option<PathBuf>,
     },
+    /// Check that `maquette serve` outlives kill -9 and a full disk, its speed, and the replay of its log
+    Centre {
+        /// Which checks [default: all]
+        checks: Vec<centre::Check>,
+    },
     /// Check the policies of `maquette schedule` beside published start times, backfill.py and a real Slurm
     Policies {
         /// The folder of the public logs, which docs/policies.md lists
@@ -181,6 +187,7 @@ fn main() -> Result<ExitCode> {
         Task::Flow { data, checks, lbm } => flow::run(data, lbm, or_all(&checks))?,
         Task::Qcd { data, checks, qcd } => qcd::run(data, qcd, or_all(&checks))?,
         Task::Policies { data, checks } => policies::run(&maquette()?, &data, or_all(&checks))?,
+        Task::Centre { checks } => centre::run(&maquette()?, or_all(&checks))?,
         Task::Clients { clients } => clients::run(&maquette()?, or_all(&clients))?,
         Task::Lint => lint::run().map(|()| true)?,
         Task::Calibration => calibration::run(&maquette()?)?,
