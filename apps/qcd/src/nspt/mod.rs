@@ -119,6 +119,12 @@ impl Nspt {
             Settings { order, flavours, mass: self.mass.clone(), step_sizes, integrator, warm_up: 0, seed };
         settings.check()?;
         ensure!(flavours > 0 || self.mass == [0.0], "there is a --mass, but no quarks\nhelp: give --flavours too");
+        ensure!(
+            self.mass.len() < order.max(2),
+            "--mass has {} terms, and the last would change nothing up to order {order}\n\
+             help: write decimals with a point, or raise --order",
+            self.mass.len()
+        );
         settings.warm_up = self.warm_up.unwrap_or(settings.usual_warm_up(size));
         let (warm_up, most) = (settings.warm_up, MOST_MEASUREMENTS / settings.measurements() as u64);
         ensure!(warm_up <= MOST_STEPS, "the warm-up would take {warm_up} steps\nhelp: use larger --step-sizes");

@@ -21,7 +21,8 @@ pub(super) fn plan(console: &Console, Physics { settings, .. }: &Physics, steps:
     let Settings { order, flavours, mass, step_sizes, warm_up, .. } = settings;
     console.row("Series", format!("1 - P = sum of c_n / beta^n, up to n = {order}"));
     if *flavours > 0 {
-        console.row("Quarks", format!("flavours: {flavours}, mass: {}", list(mass)));
+        let counterterms = String::from_iter((1..mass.len()).map(|n| format!(" {:+}/beta^{n}", mass[n])));
+        console.row("Quarks", format!("flavours: {flavours}, mass: {}{counterterms}", mass[0]));
     }
     console.row("Steps", format!("{warm_up} to warm up and {steps} measured, of size {}", list(step_sizes)));
 }
