@@ -178,3 +178,25 @@ fn an_allocation_has_steps_and_ends_with_its_holder() {
     let job = lab.all().remove(0);
     assert_eq!((job.steps.len(), job.performance.unwrap().seconds), (2, 3.0));
 }
+
+#[test]
+fn a_job_is_warned_before_its_limit() {
+    let lab = Lab::small();
+    let warning = Some(Warning { signal: libc::SIGUSR2, before: 100_000, reach: Reach::Script });
+    lab.operate(Operation::Speed { speed: 1.0 }).unwrap();
+    let id = lab.send(Submission { warning, ..lab.sized("trap exit USR2\ntouch ready\nsleep 600 & wait", 1, 110_000) });
+    eventually("it is ready", || lab.path("ready").exists());
+    lab.operate(Operation::Speed { speed: 10_000.0 }).unwrap();
+    let job = lab.ended(id);
+    assert!(job.state != Timeout && job.elapsed(0) >= 10_000, "{job:?}");
+}
+
+#[test]
+fn an_urgent_job_preempts_another() {
+    let qos = "[[qos]]\nname = 'normal'\n[[qos]]\nname = 'urgent'\npriority = 9\npreempts = ['normal']\n";
+    let lab = Lab::with(&format!("{SMALL}{qos}"), "", Options { policy: Some("slurm".into()), ..options() }).unwrap();
+    let victim = lab.occupy(4);
+    assert_eq!(lab.run(Submission { qos: "urgent".into(), ..lab.sized("true", 4, 0) }).state, Completed);
+    eventually("it runs again", || lab.job(victim).is_ok_and(|job| job.state == Running));
+    assert_eq!(lab.job(victim).unwrap().earlier[0].state, Preempted);
+}
