@@ -7,6 +7,7 @@ import { Refusal, ask, listen, signIn, signOut } from "./session.js";
 
 const [view, door, toast, offline] = ["view", "door", "toast", "offline"].map((id) => document.getElementById(id));
 const pause = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds));
+const drawRooms = () => view.querySelectorAll("canvas").forEach(drawRoom);
 const started = new WeakSet();
 let shown, stream, timer, toastTimer, clock;
 let [latest, notBefore, isDue] = [0, 0, false];
@@ -54,9 +55,12 @@ function show(route, html) {
   clock = { ...view.querySelector("#clock").dataset, read: performance.now() };
   tick();
 
-  view.querySelectorAll("canvas").forEach(drawRoom);
+  drawRooms();
   const once = (selector, start) => {
-    for (const element of view.querySelectorAll(selector)) if (!started.has(element)) started.add(element), start(element);
+    for (const element of view.querySelectorAll(selector)) {
+      if (!started.has(element)) start(element);
+      started.add(element);
+    }
   };
   once("svg.plot", readOut);
   once(".tail", (tail) => (tail.scrollTop = tail.scrollHeight));
@@ -173,8 +177,8 @@ addEventListener("click", ({ target }) => {
   if (target.matches("[data-example]")) target.form.elements.script.value = target.dataset.example;
 });
 addEventListener("hashchange", arrive);
-addEventListener("resize", () => view.querySelectorAll("canvas").forEach(drawRoom));
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => view.querySelectorAll("canvas").forEach(drawRoom));
+addEventListener("resize", drawRooms);
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawRooms);
 document.addEventListener("visibilitychange", () => (document.hidden ? stream?.abort() : refresh()));
 setInterval(tick, 250);
 arrive();

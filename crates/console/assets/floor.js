@@ -15,7 +15,8 @@ export class Floor {
   constructor(nodes, perRack, width, mostHeight) {
     Object.assign(this, { nodes, perRack: Math.min(perRack, nodes), cell: 0 });
     this.racks = Math.ceil(nodes / this.perRack);
-    this.aisle = this.racks === 1 ? 0 : Math.max(1, Math.min(12, Math.round(Math.sqrt((width * mostHeight) / this.racks) / 9)));
+    const side = Math.sqrt((width * mostHeight) / this.racks);
+    this.aisle = this.racks === 1 ? 0 : Math.max(1, Math.min(12, Math.round(side / 9)));
     for (const columns of shapes(this.perRack, this.racks)) {
       const rows = Math.ceil(this.perRack / columns);
       for (let across = 1; across <= Math.min(this.racks, 400); across++) {
@@ -55,7 +56,8 @@ export class Floor {
   nodeAt(x, y) {
     const cells = (pixels, pitch, inRack) =>
       Math.floor(pixels / pitch) * inRack + Math.min(inRack - 1, Math.floor((pixels % pitch) / this.cell));
-    return x < this.left ? undefined : this.nodeIn(cells(x - this.left, this.pitch[0], this.columns), cells(y, this.pitch[1], this.rows));
+    if (x < this.left) return undefined;
+    return this.nodeIn(cells(x - this.left, this.pitch[0], this.columns), cells(y, this.pitch[1], this.rows));
   }
 
   // The nearest node in a direction, past any empty slots.

@@ -70,7 +70,8 @@ class Room {
     const { canvas, floor, kinds } = this;
     const [{ cell }, scale, style, known] = [floor, devicePixelRatio, getComputedStyle(canvas), {}];
     const ink = (name) => (known[name] ??= style.getPropertyValue(`--${name}`));
-    [canvas.width, canvas.height] = [Math.round(canvas.clientWidth * scale), Math.round((floor.height + 2 * BORDER) * scale)];
+    canvas.width = Math.round(canvas.clientWidth * scale);
+    canvas.height = Math.round((floor.height + 2 * BORDER) * scale);
     const pen = Object.assign(canvas.getContext("2d"), { textAlign: "center", textBaseline: "middle" });
 
     const pointed = this.cursor === undefined ? undefined : this.kindOf(this.cursor).job;
@@ -96,7 +97,7 @@ class Room {
       }
     };
     // One node in trouble among a hundred thousand must still catch the eye.
-    const alarms = cell < DETAILED ? this.stretches.filter(([, count, index]) => kinds[index].alarm && count * cell ** 2 < 200) : [];
+    const alarms = this.stretches.filter(([, count, index]) => kinds[index].alarm && count * cell ** 2 < DETAILED ** 2);
     for (const [first, , index] of alarms.slice(0, MOST_RINGS)) outline(first, kinds[index].inks[0], 5);
     for (const node of [this.picked, this.cursor]) if (node != null) outline(node, "text", cell < DETAILED ? 2 : 1);
   }

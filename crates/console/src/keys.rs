@@ -67,7 +67,7 @@ impl Keys {
         token.map(|(_, role)| role).or_else(session)
     }
 
-    /// The ticket is in the fragment, which a browser sends to no one, and it is spent by the time it is in the history.
+    /// The ticket is in the fragment, which a browser sends to no one. By the time it is in the history it is spent.
     pub fn link(&self, host: &str, role: Role) -> String {
         format!("http://{host}/#ticket={}", self.tickets.issue(role))
     }

@@ -17,7 +17,9 @@
   if (paper < 0.5 !== matchMedia("(prefers-color-scheme: dark)").matches) faults.push("the colours ignore the reader's choice");
   for (const element of shown("h1, p, figcaption, small, .button, svg text")) {
     const ink = brightness(getComputedStyle(element)[element.ownerSVGElement ? "fill" : "color"]);
-    if (Math.max(ink / paper, paper / ink) < 4.5) faults.push(`"${element.textContent}" is too faint`);
+    const own = getComputedStyle(element).backgroundColor;
+    const ground = own.startsWith("rgb(") ? brightness(own) : paper;
+    if (Math.max(ink / ground, ground / ink) < 4.5) faults.push(`"${element.textContent}" is too faint`);
   }
   for (const svg of shown("svg")) {
     const frame = svg.getBoundingClientRect();

@@ -28,9 +28,13 @@ pub fn page(visit @ Visit { sight, may_act, .. }: &Visit, id: JobId) -> Result<S
                     @if job.stderr.is_some() && job.stderr != job.stdout { (output(visit, &job, true)) }
                     (script(visit, id))
                 } @else if job.kind == JobKind::Background {
-                    (card("Output", html! { p.lead { "This job is part of the background load. It holds nodes, and runs nothing." } }))
+                    (card("Output", html! {
+                        p.lead { "This job is part of the background load. It holds nodes, and runs nothing." }
+                    }))
                 } @else {
-                    (card("Output", html! { p.lead { "This job is interactive, so its output goes to its user's terminal." } }))
+                    (card("Output", html! {
+                        p.lead { "This job is interactive, so its output goes to its user's terminal." }
+                    }))
                 }
             }
             .side { (card("Details", details(&job, now))) }
@@ -90,11 +94,17 @@ fn figures(job: &Job, now: Seconds) -> Markup {
 }
 
 fn ending(exit: Option<Exit>) -> Markup {
-    html! { @if let Some(Exit { code, signal }) = exit { @if signal == 0 { "status " (code) } @else { "signal " (signal) } } }
+    html! {
+        @if let Some(Exit { code, signal }) = exit { @if signal == 0 { "status " (code) } @else { "signal " (signal) } }
+    }
 }
 
 fn details(job: &Job, now: Seconds) -> Markup {
-    let path = |path: Option<&std::path::PathBuf>| html! { @if let Some(path) = path.filter(|path| path.is_absolute()) { code { (path.display()) } } };
+    let path = |path: Option<&std::path::PathBuf>| {
+        html! {
+            @if let Some(path) = path.filter(|path| path.is_absolute()) { code { (path.display()) } }
+        }
+    };
     facts([
         ("User", html! { a href=(link("/queue", "user", &job.user)) { (job.user) } }),
         ("Group", html! { (job.account) }),
@@ -107,7 +117,9 @@ fn details(job: &Job, now: Seconds) -> Markup {
             "Depends on",
             html! {
                 @for needed in job.dependencies.iter().take(MOST_ROWS) {
-                    div { (tag(needed.kind)) @if needed.job > 0 { " " a href={ "#/jobs/" (needed.job) } { (needed.job) } } }
+                    div {
+                        (tag(needed.kind)) @if needed.job > 0 { " " a href={ "#/jobs/" (needed.job) } { (needed.job) } }
+                    }
                 }
             },
         ),
@@ -150,18 +162,27 @@ fn output(Visit { sight, fields, .. }: &Visit, job: &Job, stderr: bool) -> Marku
                     };
                     header {
                         h2 { (title) }
-                        @if start > 0 { a.button href=(fields.link(&here, name, start.saturating_sub(SHOWN as u64))) { "Earlier" } }
+                        @if start > 0 {
+                            a.button href=(fields.link(&here, name, start.saturating_sub(SHOWN as u64))) { "Earlier" }
+                        }
                         @if from.is_some() {
-                            a.button href=(fields.link(&here, name, start.saturating_add(SHOWN as u64).min(part.size))) { "Later" }
+                            @let later = start.saturating_add(SHOWN as u64).min(part.size);
+                            a.button href=(fields.link(&here, name, later)) { "Later" }
                             a.button href=(fields.link(&here, name, "")) { "End" }
                         }
                     }
                     pre.tail tabindex="0" { (text) }
-                    @if part.size > SHOWN as u64 { small { "From byte " (grouped(start)) " of " (grouped(part.size)) "." } }
+                    @if part.size > SHOWN as u64 {
+                        small { "From byte " (grouped(start)) " of " (grouped(part.size)) "." }
+                    }
                 }
                 other => {
                     header { h2 { (title) } }
-                    p.lead { @match other { Err(error) if job.start.is_some() => (error.message), _ => "There is none so far." } }
+                    p.lead {
+                        @match other {
+                            Err(error) if job.start.is_some() => (error.message), _ => "There is none so far."
+                        }
+                    }
                 }
             }
         }
@@ -186,7 +207,11 @@ fn steps(Visit { sight, fields, .. }: &Visit, job: &Job) -> Markup {
                 td.n { (grouped(step.tasks.into())) }
                 td.n { (length(step.end.unwrap_or(now) - step.start)) }
                 td.n { @if let Some(run) = &step.performance { (Time::from_seconds(run.seconds)) } }
-                td.n { @if step.has_report { a.button href=(fields.link(&format!("/jobs/{}", job.id), "report", step.number)) { "Report" } } }
+                td.n {
+                    @if step.has_report {
+                        a.button href=(fields.link(&format!("/jobs/{}", job.id), "report", step.number)) { "Report" }
+                    }
+                }
             }
         }
     };

@@ -47,7 +47,9 @@ pub fn page(visit: &Visit) -> Result<Sheet> {
                     Err(error) => p #unknown.warning { (error.message) },
                 }
                 (attention(visit))
-                @if node.is_none() && visit.findings.len() < 3 { (latest(sight, LATEST_EVENTS - visit.findings.len())?) }
+                @if node.is_none() && visit.findings.len() < 3 {
+                    (latest(sight, LATEST_EVENTS - visit.findings.len())?)
+                }
             }
         }
         (timeline::card(visit, "/")?)

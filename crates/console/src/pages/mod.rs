@@ -95,7 +95,8 @@ fn framed(Visit { sight: Sight { status, jobs, .. }, may_act, .. }: &Visit, shee
     let wall_clock = status.now + i64::from(local(status.now).offset().seconds());
     let speed = if status.speed.fract() == 0.0 { grouped(status.speed as u64) } else { rounded(status.speed) };
     html! {
-        main tabindex="-1" data-title={ (sheet.title) " · maquette" } data-every=(REFRESH[usize::from(jobs.is_empty())]) {
+        main tabindex="-1" data-title={ (sheet.title) " · maquette" }
+            data-every=(REFRESH[usize::from(jobs.is_empty())]) {
             header.heading {
                 div { h1 { (sheet.title) } .lead { (sheet.lead) } }
                 .clock {

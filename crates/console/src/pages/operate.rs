@@ -52,7 +52,9 @@ fn example(status: &Status) -> String {
 }
 
 fn nodes(status: &Status) -> Markup {
-    let fields = html! { (field("Nodes", "nodes", "", &example(status))) (field("Reason", "reason", "", "optional")) (fault_fields()) };
+    let fields = html! {
+        (field("Nodes", "nodes", "", &example(status))) (field("Reason", "reason", "", "optional")) (fault_fields())
+    };
     html! {
         p.lead {
             "Drained nodes finish their jobs and get no more. Failed ones lose theirs, which wait again. "
@@ -70,7 +72,11 @@ fn maintenance(status: &Status) -> Markup {
                 td { (nodes_link(&window.nodes)) }
                 td.n { (moment(window.start, status.now)) }
                 td.n { (length(window.end - window.start)) }
-                td.n { @if !window.name.is_empty() { form { (hidden("name", &window.name)) (button("end-maintenance", "Remove", &window.name)) } } }
+                td.n {
+                    @if !window.name.is_empty() {
+                        form { (hidden("name", &window.name)) (button("end-maintenance", "Remove", &window.name)) }
+                    }
+                }
             }
         }
     };
@@ -97,17 +103,24 @@ fn queues(status: &Status) -> Markup {
         }
     };
     let names = status.partitions.iter().map(|queue| (queue.name.clone(), queue.name.clone()));
+    let fields = html! { (select("Queue", "name", "", names)) (field("Its nodes", "nodes", "", &example(status))) };
     html! {
         (table("Queues", &["Queue", "Nodes", ">Largest job", ">Time limit"], rows))
-        (form(html! { (select("Queue", "name", "", names)) (field("Its nodes", "nodes", "", &example(status))) }, &[("resize", "Resize")]))
+        (form(fields, &[("resize", "Resize")]))
     }
 }
 
 fn power(status: &Status) -> Markup {
     let [idle, boot] = status.power.map_or([600, 120], |control| [control.idle, control.boot]);
-    let fields = html! { (number("Off after (min)", "idle", idle as f64 / 60.0)) (number("Boot takes (min)", "boot", boot as f64 / 60.0)) };
+    let fields = html! {
+        (number("Off after (min)", "idle", idle as f64 / 60.0)) (number("Boot takes (min)", "boot", boot as f64 / 60.0))
+    };
     html! {
-        p.lead { @if status.power.is_some() { "Nodes are powered off after " (length(idle)) " without a job." } @else { "Idle nodes stay on." } }
+        p.lead {
+            @if status.power.is_some() { "Nodes are powered off after " (length(idle)) " without a job." } @else {
+                "Idle nodes stay on."
+            }
+        }
         (form(fields, &[("power", "Power idle nodes off"), ("always-on", "Keep them on")]))
     }
 }

@@ -37,7 +37,9 @@ pub fn table(name: &str, headings: &[&str], rows: Markup) -> Markup {
 }
 
 pub fn field(label: &str, name: &str, value: impl Render, hint: &str) -> Markup {
-    html! { label { (label) input name=(name) value=(value) placeholder=(hint) autocomplete="off" spellcheck="false"; } }
+    html! {
+        label { (label) input name=(name) value=(value) placeholder=(hint) autocomplete="off" spellcheck="false"; }
+    }
 }
 
 pub fn number(label: &str, name: &str, value: impl Render) -> Markup {

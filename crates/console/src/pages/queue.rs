@@ -67,11 +67,15 @@ pub fn page(visit @ Visit { sight, fields, may_act, .. }: &Visit) -> Result<Shee
                 .pager {
                     span {
                         (grouped(shown.start as u64 + 1)) " to " (grouped(shown.end as u64))
-                        @if has_ended { ", the newest first" } @else { " of " (grouped(jobs.len() as u64)) ", in the order of their starts" }
+                        @if has_ended { ", the newest first" } @else {
+                            " of " (grouped(jobs.len() as u64)) ", in the order of their starts"
+                        }
                     }
                     @if *may_act && !has_ended && jobs.len() > 1 { (cancel_all(fields, jobs.len())) }
                     @if page > 1 { a #previous.button href=(fields.link("/queue", "page", page - 1)) { "Previous" } }
-                    @if shown.end < jobs.len() { a #next.button href=(fields.link("/queue", "page", page + 1)) { "Next" } }
+                    @if shown.end < jobs.len() {
+                        a #next.button href=(fields.link("/queue", "page", page + 1)) { "Next" }
+                    }
                 }
             }
         }
@@ -85,10 +89,11 @@ pub fn page(visit @ Visit { sight, fields, may_act, .. }: &Visit) -> Result<Shee
 
 fn filters(Visit { sight, fields, .. }: &Visit) -> Markup {
     let queues = sight.status.partitions.iter().map(|queue| (queue.name.clone(), queue.name.clone()));
+    let queues = [(String::new(), "Any".to_owned())].into_iter().chain(queues);
     html! {
         form.fields data-find="/queue" {
             (select("Show", "show", fields.text("show"), VIEWS.map(|view| (view.0.to_owned(), view.1.to_owned()))))
-            (select("Queue", "queue", fields.text("queue"), [(String::new(), "Any".to_owned())].into_iter().chain(queues)))
+            (select("Queue", "queue", fields.text("queue"), queues))
             (field("User", "user", fields.text("user"), "any"))
             (field("Name", "name", fields.text("name"), "any"))
             (hidden("span", fields.text("span")))
@@ -118,14 +123,22 @@ fn row(job: &Job, now: Seconds, may_act: bool) -> Markup {
             td { (job.partition) }
             td { (state_pill(job.state)) @if is_waiting { " " span.aside { (reason(job)) } } }
             td.n { (grouped(job.node_count.into())) }
-            td.n { @if job.start.is_some() { (length(job.elapsed(now))) " " } span.aside { @if job.start.is_some() { "of " } (length(job.time_limit)) } }
+            td.n {
+                @if job.start.is_some() { (length(job.elapsed(now))) " " } span.aside {
+                    @if job.start.is_some() { "of " } (length(job.time_limit))
+                }
+            }
             td.n {
                 @if let Some(start) = job.start { (moment(start, now)) }
                 @else if let Some(start) = job.planned_start.map(|start| start.max(now)) {
                     span.aside { "planned " (relative(start, now)) ", " } (moment(start, now))
                 } @else if is_waiting { span.aside { "not yet planned" } }
             }
-            td.n { @if may_act && !job.state.has_ended() { form { (this_job(job)) (button("cancel", "Cancel", &job.id.to_string())) } } }
+            td.n {
+                @if may_act && !job.state.has_ended() {
+                    form { (this_job(job)) (button("cancel", "Cancel", &job.id.to_string())) }
+                }
+            }
         }
     }
 }

@@ -29,11 +29,12 @@ pub fn page(Visit { sight, fields, .. }: &Visit) -> Result<Sheet> {
             limit: Some(PAGE + 1),
         })
     };
+    let levels = LEVELS.map(|(level, words)| (tag(level), words.to_owned()));
     let body = html! {
         section.card aria-label="RAS log" {
             form.fields data-find="/ras" {
                 (field("Words", "text", fields.text("text"), "memory, fan, a code"))
-                (select("Severity", "severity", fields.text("severity"), LEVELS.map(|(level, words)| (tag(level), words.to_owned()))))
+                (select("Severity", "severity", fields.text("severity"), levels))
                 (field("Node", "node", fields.text("node"), "any"))
                 (field("Job", "job", fields.text("job"), "any"))
                 button.button { "Find" }
@@ -45,8 +46,12 @@ pub fn page(Visit { sight, fields, .. }: &Visit) -> Result<Sheet> {
                     (events(&found[..found.len().min(PAGE)], sight.status.now))
                     .pager {
                         span { "The newest first" }
-                        @if !fields.text("before").is_empty() { a #newest.button href=(fields.link("/ras", "before", "")) { "Newest" } }
-                        @if found.len() > PAGE { a #older.button href=(fields.link("/ras", "before", found[PAGE - 1].id)) { "Older" } }
+                        @if !fields.text("before").is_empty() {
+                            a #newest.button href=(fields.link("/ras", "before", "")) { "Newest" }
+                        }
+                        @if found.len() > PAGE {
+                            a #older.button href=(fields.link("/ras", "before", found[PAGE - 1].id)) { "Older" }
+                        }
                     }
                 }
             }

@@ -53,11 +53,12 @@ impl Stack {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     use super::Stack;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
         #[test]
         fn it_takes_what_a_search_of_every_row_does(
             boxes in prop::collection::vec((0..3_i64, 1..9_i64, 0..24_u64, 0..24_u64, 0..12_u64), 0..40),

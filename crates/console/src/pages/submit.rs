@@ -21,7 +21,9 @@ pub fn page(Visit { sight, .. }: &Visit) -> Result<Sheet> {
                 span.aside { "Examples" }
                 @for (name, script) in EXAMPLES { button.button type="button" data-example=(script) { (name) } }
             }
-            textarea name="script" aria-label="Script" rows="18" wrap="off" spellcheck="false" required { (EXAMPLES[0].1) }
+            textarea name="script" aria-label="Script" rows="18" wrap="off" spellcheck="false" required {
+                (EXAMPLES[0].1)
+            }
             .fields {
                 (field("Folder", "folder", std::env::current_dir().unwrap_or_default().to_string_lossy(), ""))
                 (field("Accounted to", "user", "", &sight.status.owner))
@@ -31,8 +33,8 @@ pub fn page(Visit { sight, .. }: &Visit) -> Result<Sheet> {
         }
     };
     let lead = html! {
-        "The script says what it needs in " code { "#SBATCH" } " or " code { "#PBS" } " lines. It really runs, with the rights of "
-        (sight.status.owner) "."
+        "The script says what it needs in " code { "#SBATCH" } " or " code { "#PBS" } " lines. "
+        "It really runs, with the rights of " (sight.status.owner) "."
     };
     Ok(Sheet { title: "Submit a job".to_owned(), lead, body })
 }

@@ -145,15 +145,19 @@ fn jobs(sight: &Sight, frame: &Frame, ended: &[Job]) -> (Markup, bool) {
         @for stay @ Stay { job, time, nodes } in &stays {
             @let pieces = place(sight, frame, &mut stack, stay, &queues);
             @let (left, right) = (frame.across(time.start), frame.across(time.end));
-            @let tall = pieces.iter().find(|piece| (piece.end - piece.start) * 15 >= frame.rows && right - left > 7.0).cloned();
+            @let is_roomy = |piece: &Range<u64>| (piece.end - piece.start) * 15 >= frame.rows && right - left > 7.0;
+            @let tall = pieces.iter().find(|piece| is_roomy(piece)).cloned();
             a href={ "#/jobs/" (job.id) } tabindex="-1" .(job_ink(job)) .planned[nodes.is_none()] {
                 title {
-                    (job_summary(job)) ": " (count(job.node_count.into(), "node")) " for " (length(time.end - time.start))
+                    (job_summary(job)) ": " (count(job.node_count.into(), "node"))
+                    " for " (length(time.end - time.start))
                     @if nodes.is_none() { ", planned" } " from " (moment(time.start, now))
                 }
                 (frame.boxes(time, pieces))
                 @if let Some(piece) = tall {
-                    text x=(percent(left)) y=(percent(100.0 * piece.start as f64 / frame.rows as f64)) dx="5" dy="13" { (job.label()) }
+                    text x=(percent(left)) y=(percent(100.0 * piece.start as f64 / frame.rows as f64)) dx="5" dy="13" {
+                        (job.label())
+                    }
                 }
             }
         }
@@ -169,7 +173,8 @@ fn outages<'a>(sight: &'a Sight) -> impl Iterator<Item = (Range<u32>, &'a Outage
 fn absences(sight: &Sight, frame: &Frame) -> Markup {
     html! {
         @for window in &sight.status.maintenance {
-            (frame.band("maintenance", &format!("maintenance {}", window.name), window.start..window.end, window.nodes.ranges()))
+            @let tip = format!("maintenance {}", window.name);
+            (frame.band("maintenance", &tip, window.start..window.end, window.nodes.ranges()))
         }
         @for (nodes, outage) in outages(sight) {
             @let class = if outage.fault.is_some() { "down" } else { "drained" };
@@ -212,7 +217,9 @@ pub fn card(Visit { sight, fields, .. }: &Visit, page: &str) -> Result<Markup> {
             header {
                 h2 { "Schedule" }
                 @for (words, other, _) in SPANS {
-                    a.button href=(fields.link(page, "span", other)) aria-current=[(other == span).then_some("true")] { (words) }
+                    a.button href=(fields.link(page, "span", other)) aria-current=[(other == span).then_some("true")] {
+                        (words)
+                    }
                 }
             }
             svg.timeline role="img" aria-label="The jobs over nodes and time, which the queue also lists" {
@@ -223,7 +230,8 @@ pub fn card(Visit { sight, fields, .. }: &Visit, page: &str) -> Result<Markup> {
                 text.tick x=(now) dy="-8" { "now" }
             }
             figcaption {
-                "Nodes 0 to " (grouped(u64::from(status.nodes) - 1)) ", from the top down. A running job reaches to its time limit. "
+                "Nodes 0 to " (grouped(u64::from(status.nodes) - 1)) ", from the top down. "
+                "A running job reaches to its time limit. "
                 "An outline is a planned start, whose nodes are not yet chosen."
                 @if !is_whole { " Only the " (grouped(MOST_BOXES as u64)) " largest of the latest runs are drawn." }
             }

@@ -25,7 +25,9 @@ pub fn page(Visit { sight: Sight { usage, status, .. }, fields, may_act, .. }: &
             ("Users", grouped(usage.users.len() as u64), String::new()),
         ]))
         .cards {
-            @for (kind, _, accounts) in kinds.iter().filter(|kind| !kind.2.is_empty()) { (figure(kind, accounts, &status.machine)) }
+            @for (kind, _, accounts) in kinds.iter().filter(|kind| !kind.2.is_empty()) {
+                (figure(kind, accounts, &status.machine))
+            }
         }
         .cards {
             @for (kind, title, accounts) in &kinds {
@@ -80,7 +82,9 @@ fn listing(kind: &str, accounts: &[&Account], may_act: bool) -> Markup {
         @for account in accounts.iter().take(MOST_ROWS) {
             tr {
                 td.words {
-                    @if kind == "user" { a href=(link("/queue", "user", &account.name)) { (shortened(&account.name, 40)) } }
+                    @if kind == "user" {
+                        a href=(link("/queue", "user", &account.name)) { (shortened(&account.name, 40)) }
+                    }
                     @else { (shortened(&account.name, 40)) }
                     small { (shortened(&account.groups.join(", "), 80)) }
                 }
@@ -88,7 +92,8 @@ fn listing(kind: &str, accounts: &[&Account], may_act: bool) -> Markup {
                 td.n { (hours(account.used)) }
                 td.n {
                     @if let Some(quota) = account.quota {
-                        progress max=(quota) value=(account.used + account.reserved) aria-label="Used or reserved" {} " " (hours(quota))
+                        progress max=(quota) value=(account.used + account.reserved) aria-label="Used or reserved" {}
+                        " " (hours(quota))
                     } @else { span.aside { "none" } }
                     @if may_act { " " a.button href=(link("/usage", kind, &account.name)) { "Edit" } }
                 }
