@@ -58,7 +58,9 @@ impl Books {
             (progress.founded, progress.origin) = (now, now);
         }
         let power = site.centre.power.map(|power| PowerControl { idle: power.idle, boot: power.boot });
-        let scheduler = Scheduler::new(&site.centre, &site.policy, now).map_err(planning::invalid)?;
+        // It only tells the time, until `begin` makes the real one.
+        let scheduler =
+            Scheduler::new(&maquette_batch::Centre::pool(1), &site.policy, now).map_err(planning::invalid)?;
         let mut books = Self {
             settings: store.fact("settings")?.unwrap_or(Settings { power, ..Settings::default() }),
             accounts: Accounts::read(&store, site.usual_quota)?,

@@ -54,3 +54,18 @@ fn a_submission_that_cannot_be_written_is_not_taken() {
     assert_eq!((job.state, lab.all().len(), lab.path("ran").exists()), (Completed, 1, false));
     assert_eq!((lab.status().unwrap().storage_fault, lab.usage().unwrap().users[0].reserved), (None, 0.0));
 }
+
+#[test]
+fn a_database_of_the_first_version_opens() {
+    let folder = tempfile::TempDir::new().unwrap();
+    let state = StateFolder(folder.path().into());
+    let sql = concat!(include_str!("../../migrations/1.sql"), include_str!("version-1.sql"));
+    rusqlite::Connection::open(state.database()).unwrap().execute_batch(sql).unwrap();
+    let centre = Centre::start(state, &Options { machine: None, ..options() }).unwrap();
+    let select = JobQuery { users: vec!["u".into()], ..JobQuery::default() };
+    assert_eq!(centre.control(Control { select, action: Action::Release }).unwrap().jobs, [2]);
+    assert_eq!([1, 2].map(|id| centre.wait(id, Until::Ended, PATIENCE).unwrap().state), [Failed, Completed]);
+    assert_eq!(centre.room().unwrap().spans[1].state, NodeState::Down);
+    assert_eq!(centre.usage().unwrap().users[0].quota, Some(100.0));
+    assert_eq!(centre.ras(&RasQuery::default()).unwrap()[0].code, "NODE_UNRESPONSIVE");
+}
