@@ -4,6 +4,7 @@ mod floor;
 mod lammps;
 mod lbm;
 mod one_sided;
+mod qcd;
 mod replay;
 mod reuse;
 mod scale;
@@ -48,6 +49,8 @@ pub enum Benchmark {
     Why,
     /// `maquette-lbm` beside lbmpy
     Lbm,
+    /// `maquette-qcd` beside the memory limit from `stream.c`
+    Qcd,
 }
 
 pub fn run(maquette: &Maquette, benchmarks: &[Benchmark]) -> Result<bool> {
@@ -66,6 +69,7 @@ pub fn run(maquette: &Maquette, benchmarks: &[Benchmark]) -> Result<bool> {
             Benchmark::OneSided => one_sided::run(maquette)?,
             Benchmark::Why => why::run(maquette)?,
             Benchmark::Lbm => lbm::run()?,
+            Benchmark::Qcd => qcd::run()?,
             Benchmark::Stencil => stencil::run(maquette)?,
         };
     }
