@@ -115,6 +115,11 @@ impl Faces {
         });
     }
 
+    /// Lets the faces move on, without waiting.
+    pub fn nudge(&mut self) {
+        self.halo.nudge();
+    }
+
     /// Waits for the other ranks' faces.
     pub fn finish(&mut self, lattice: &Lattice, form: Form) {
         let (received, bytes) = (Shared(self.received.start().cast()), HALF * form.vector_bytes());

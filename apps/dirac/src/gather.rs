@@ -48,6 +48,11 @@ pub struct Scratch(MaybeUninit<[u8; SPINOR * LINE]>);
 
 impl Scratch {
     pub const EMPTY: Self = Self(MaybeUninit::uninit());
+
+    #[inline(always)]
+    pub fn start<T>(&mut self) -> *mut T {
+        self.0.as_mut_ptr().cast()
+    }
 }
 
 /// A field and the halo, whose groups are numbered on from the field's.
@@ -136,7 +141,7 @@ impl Gathers {
         if source.pieces == 0 {
             return from.group(source.first, lanes);
         }
-        let to = scratch.0.as_mut_ptr().cast::<T>();
+        let to = scratch.start::<T>();
         for (number, piece) in self.pieces[source.first as usize..][..source.pieces as usize].iter().enumerate() {
             let (mask, spinors) = (&self.masks[piece.mask as usize], from.group(piece.group, lanes));
             let (bytes, weights) = (mask.bytes, Vector::<T, S>::from_slice(simd, &cast_slice(&mask.weights)[..lanes]));

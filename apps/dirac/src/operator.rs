@@ -22,7 +22,10 @@ use crate::{Error, Field, Parity, Precision, Products, Setup, Spinor};
 pub const FLOPS_PER_SITE: u64 = 1320;
 
 /// A hop that moves more bytes than this has pushed its output out of the caches before it is read.
-const CACHED_BYTES: usize = 24 << 20;
+const CACHED_BYTES: usize = 12 << 20;
+/// The interior is done in a few stints, of at least so many visits a thread, with a call of MPI between them.
+const MOST_STINTS: usize = 6;
+const SHORTEST_STINT: usize = 64;
 
 /// What to work out from a result while it is written.
 #[derive(Clone, Copy, Debug, Default)]
@@ -198,19 +201,32 @@ impl Operator {
         let parity = hop.input.parity.other();
         self.check(hop.input, parity.other());
         [Some(&*output), hop.addend, hop.measure.other()].iter().flatten().for_each(|field| self.check(field, parity));
-        let Half { plan, faces, .. } = &mut self.halves[parity as usize];
-        let (early, all) = (if self.setup.overlaps { plan.interior } else { 0 }, plan.visits.len());
-        let is_shared = self.lattice.world().size() > 1;
-        if is_shared {
-            // SAFETY: the input was checked, and the rest is what made the faces.
-            unsafe { faces.start(&self.lattice, self.setup.isa, &self.gathers, hop.input, hop.is_adjoint) };
-        }
-        let mut sums = self.visit(output, hop, 0..early);
-        if is_shared {
-            self.halves[parity as usize].faces.finish(&self.lattice, self.form);
-        }
-        sums.extend(self.visit(output, hop, early..all));
+        let (mut sums, done) = match self.lattice.world().size() {
+            1 => (Vec::new(), 0),
+            _ => self.exchange(output, hop),
+        };
+        sums.extend(self.visit(output, hop, done..self.halves[parity as usize].plan.visits.len()));
         self.total(&sums, hop.measure)
+    }
+
+    /// Brings the input's halo, and makes the visits that can overlap that. Gives their sums, and how many they are. The
+    /// fields must have been checked.
+    fn exchange(&mut self, output: &Field, hop: Hop) -> (Vec<Sums>, usize) {
+        let half = output.parity as usize;
+        let Half { plan, faces, .. } = &mut self.halves[half];
+        // SAFETY: the input was checked, and the rest is what made the faces.
+        unsafe { faces.start(&self.lattice, self.setup.isa, &self.gathers, hop.input, hop.is_adjoint) };
+        let early = if self.setup.overlaps { plan.interior } else { 0 };
+        let stints = (early / (SHORTEST_STINT * self.lattice.workers().threads())).clamp(1, MOST_STINTS);
+        let mut sums = Vec::new();
+        for stint in 0..stints {
+            if stint > 0 {
+                self.halves[half].faces.nudge();
+            }
+            sums.extend(self.visit(output, hop, stint * early / stints..(stint + 1) * early / stints));
+        }
+        self.halves[half].faces.finish(&self.lattice, self.form);
+        (sums, early)
     }
 
     /// The fields must have been checked.

@@ -1,6 +1,8 @@
-//! Complex vectors, and the projectors 1 ∓ γ in DeGrand and Rossi's basis.
+//! Complex vectors, the projectors 1 ∓ γ in DeGrand and Rossi's basis, and the arithmetic of one link.
 //!
 //! Direction 2μ is forwards along axis μ and has 1 − γ_μ. Direction 2μ + 1 is backwards and has 1 + γ_μ.
+
+use std::hint::black_box;
 
 use maquette_simd::{Real, Simd, SimdBase, SimdFloat, Vector, load, store};
 
@@ -17,10 +19,13 @@ const GAMMAS: [[(usize, usize); 2]; 4] = [[(3, 1), (2, 1)], [(3, 2), (2, 0)], [(
 
 /// The lower spin that a direction's projector adds to an upper one, and the power of i that it does so with.
 #[inline(always)]
-pub const fn partner(direction: usize, spin: usize) -> (usize, usize) {
+const fn partner(direction: usize, spin: usize) -> (usize, usize) {
     let (column, power) = GAMMAS[direction / 2][spin];
     (column, (power + 2 * (1 - direction % 2)) % 4)
 }
+
+/// A spinor in each lane.
+pub type Spinor<T, S> = [Pair<T, S>; SPINOR / 2];
 
 /// A complex number in each lane.
 #[derive(Clone, Copy)]
@@ -107,4 +112,48 @@ impl<T: Real, S: Simd> Pair<T, S> {
         // SAFETY: both are among the twelve components.
         unsafe { Self::load(simd, spinor, 3 * spin + colour).plus(Self::load(simd, spinor, 3 * lower + colour), power) }
     }
+}
+
+/// A whole link. In SU(3), the third row is the conjugate of the cross product of the first two.
+#[inline(always)]
+pub unsafe fn rebuild<T: Real, S: Simd>(simd: S, link: *const T) -> [[Pair<T, S>; 3]; 3] {
+    let mut rows = [[Pair::splat(simd, 0.0, 0.0); 3]; 3];
+    for index in 0..LINK / 2 {
+        // SAFETY: the caller gives a whole link.
+        rows[index / 3][index % 3] = unsafe { Pair::load(simd, link, index) };
+    }
+    for column in 0..3 {
+        let (a, b) = ((column + 1) % 3, (column + 2) % 3);
+        rows[2][column] = rows[0][a].times(rows[1][b]).plus_product(rows[0][b].negated(), rows[1][a]).conjugate();
+    }
+    rows
+}
+
+/// Adds one spin of a neighbour, projected and multiplied by its link.
+#[inline(always)]
+pub unsafe fn carry<T: Real, S: Simd, const DIRECTION: usize, const SPIN: usize>(
+    simd: S,
+    sum: &mut Spinor<T, S>,
+    rows: &[[Pair<T, S>; 3]; 3],
+    neighbour: *const T,
+) {
+    let (lower, power) = const { partner(DIRECTION, SPIN) };
+    // Adding this changes nothing at all, so it costs nothing.
+    let zero = Pair::splat(simd, -0.0, -0.0);
+    let mut moved = [zero; 3];
+    // Column by column, the three rows' chains of products overlap.
+    for column in 0..3 {
+        // SAFETY: the caller gives a whole group.
+        let half = unsafe { Pair::<T, S>::project(simd, neighbour, DIRECTION, SPIN, column) };
+        for (row, links) in rows.iter().enumerate() {
+            moved[row] = if column == 0 { links[0].times(half) } else { moved[row].plus_product(links[column], half) };
+        }
+    }
+    for (colour, &moved) in moved.iter().enumerate() {
+        for (index, power) in [(3 * SPIN + colour, 0), (3 * lower + colour, 4 - power)] {
+            sum[index] = if DIRECTION == 0 { zero } else { sum[index] }.plus(moved, power);
+        }
+    }
+    // The sum does not fit in the registers. Left to itself, the compiler loads and spills every neighbour first.
+    black_box(sum);
 }

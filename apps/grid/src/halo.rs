@@ -84,6 +84,15 @@ impl<const D: usize> Halo<D> {
         self.requests = Some(requests);
     }
 
+    /// Lets the messages move on, without waiting. Many MPIs send a long message only from inside a call.
+    pub fn nudge(&mut self) {
+        for request in self.requests.iter_mut().flatten() {
+            if !self.world.transport.test(request) {
+                return;
+            }
+        }
+    }
+
     /// Waits, and gives `unpack` the part that came from the neighbour at each offset.
     pub fn finish(&mut self, mut unpack: impl FnMut([i32; D], &[u8])) {
         let buffers = self.world.wait(self.requests.take().expect("an exchange was started"));

@@ -160,6 +160,16 @@ impl<H: Handle> Transport for Mpi<H> {
         unsafe { (self.lock().MPI_Waitall)(handles.len() as c_int, handles.as_mut_ptr(), H::NO_STATUS) };
     }
 
+    fn test(&self, request: &mut Request) -> bool {
+        request.pending.retain(|&handle| {
+            let (mut handle, mut done) = (H::try_from(handle).unwrap_or_default(), 0);
+            // SAFETY: the handle is a live request, and is dropped once complete.
+            unsafe { (self.lock().MPI_Test)(&mut handle, &mut done, H::NO_STATUS) };
+            done == 0
+        });
+        request.pending.is_empty()
+    }
+
     fn reduce(&self, values: &mut [i64], reduction: Reduction) {
         let Constants { world, int64, sum, max, .. } = self.constants;
         let op = match reduction {
@@ -234,16 +244,6 @@ impl<H: Handle> Job for Mpi<H> {
             (mpi.MPI_Comm_size)(self.constants.world, &mut size);
         }
         (rank as usize, size as usize)
-    }
-
-    fn test(&self, request: &mut Request) -> bool {
-        request.pending.retain(|&handle| {
-            let (mut handle, mut done) = (H::try_from(handle).unwrap_or_default(), 0);
-            // SAFETY: the handle is a live request, and is dropped once complete.
-            unsafe { (self.lock().MPI_Test)(&mut handle, &mut done, H::NO_STATUS) };
-            done == 0
-        });
-        request.pending.is_empty()
     }
 
     fn finalize(&self) {

@@ -46,6 +46,10 @@ pub(crate) trait Transport: Send + Sync {
     fn send(&self, to: usize, tag: u16, buffer: Vec<u8>) -> Request;
     fn receive(&self, from: usize, tag: u16, buffer: Vec<u8>) -> Request;
     fn wait(&self, requests: &mut [Request]);
+    /// Whether a request is known to be complete, without waiting. MPI moves its messages on meanwhile.
+    fn test(&self, request: &mut Request) -> bool {
+        request.pending.is_empty()
+    }
     fn reduce(&self, values: &mut [i64], reduction: Reduction);
     fn broadcast(&self, root: usize, bytes: &mut [u8]);
     /// Each side is a buffer, and how many of its values belong to each rank in turn.
@@ -60,8 +64,6 @@ pub(crate) trait Transport: Send + Sync {
 pub(crate) trait Job: Transport {
     /// This process's rank, and the number of ranks.
     fn place(&self) -> (usize, usize);
-    /// Completes a request if that needs no waiting.
-    fn test(&self, request: &mut Request) -> bool;
     fn finalize(&self);
     fn abort(&self);
 }

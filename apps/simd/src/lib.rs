@@ -105,7 +105,19 @@ pub fn prefetch(address: *const u8) {
     prefetch_to::<2>(address);
 }
 
-/// Likewise, into the cache of level 1 or 2.
+/// Asks for a line that will be read once, and so should push as little as possible out of the caches.
+#[inline(always)]
+pub fn prefetch_once(address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch changes no memory and never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_NTA }>(address.cast())
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    prefetch_to::<1>(address)
+}
+
+/// Asks for a line to be brought into the cache of level 1 or 2.
 #[inline(always)]
 pub fn prefetch_to<const LEVEL: u8>(address: *const u8) {
     #[cfg(target_arch = "x86_64")]

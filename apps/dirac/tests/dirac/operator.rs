@@ -38,6 +38,18 @@ fn a_lattice_that_is_tiled_and_streamed_equals_the_reference() {
 }
 
 #[test]
+fn an_interior_of_several_stints_equals_the_reference() {
+    let (size, setup) = ([8, 8, 8, 20], Setup::new(KAPPA));
+    let gauge = hot(size);
+    let input = noise(gauge.lattice(), 2);
+    let halves = World::threads(2, |world| {
+        let lattice = Lattice::new(world, size, Split::Ranks([1, 1, 1, 2]), 1).unwrap();
+        apply(&GaugeField::random(&lattice, 1).unwrap(), &setup, &input, false)
+    });
+    assert!(distance(&halves.concat(), &wilson(&gauge, &setup, &input)) < 1e-14);
+}
+
+#[test]
 fn it_is_gamma_5_hermitian() {
     let gauge = hot([4, 6, 4, 6]);
     let [a, b] = [2, 3].map(|seed| noise(gauge.lattice(), seed));
