@@ -41,6 +41,8 @@ fn stopped() -> Error {
 
 impl Centre {
     /// Starts a centre, or goes on with the one in the folder.
+    ///
+    /// The program must call [`keep_if_asked`](crate::keep_if_asked).
     pub fn start(folder: StateFolder, options: &Options) -> Result<Self> {
         Self::start_with(folder, options, |_| Ok(()))
     }

@@ -27,8 +27,6 @@ pub struct Options {
     pub stage_folders: Vec<PathBuf>,
     /// How many small scripts the scheduler has at once. The default is 1,000.
     pub most_scripts: Option<usize>,
-    /// A program that calls [`keep_if_asked`](crate::keep_if_asked). The default is this one.
-    pub keeper: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

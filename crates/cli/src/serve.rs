@@ -55,8 +55,7 @@ impl Serve {
             Signals::new([SIGINT, SIGTERM].iter().chain(is_hung_up_on().then_some(&SIGHUP))).into_diagnostic()?;
         let Self { machine, policy, speed, scenario, centre, load, stage_folder: stage_folders, .. } = self;
         let most_scripts = self.most_scripts.map(|most| most as usize);
-        let options =
-            Options { machine, policy, speed, scenario, centre, load, stage_folders, most_scripts, keeper: None };
+        let options = Options { machine, policy, speed, scenario, centre, load, stage_folders, most_scripts };
         let folder = StateFolder::choose(self.state);
         let centre = Centre::start_with(folder.clone(), &options, maquette_commands::install).into_diagnostic()?;
         let server = Server::start(centre.clone(), self.port.unwrap_or(0)).into_diagnostic()?;

@@ -66,7 +66,7 @@ impl Books {
             accounts: Accounts::read(&store, site.usual_quota)?,
             load: setup.load.as_ref().map(|load| Feed::read(load, &site)).transpose()?,
             queue: Queue::new(options.most_scripts.unwrap_or(1000).max(1)),
-            keepers: Keepers::new(options.keeper.clone(), log),
+            keepers: Keepers::new(log),
             stage_folders: options.stage_folders.clone(),
             owner: owner(),
             settled: now - 1,

@@ -6,7 +6,7 @@ use std::net::Shutdown;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+
 use std::process::{self, Stdio};
 use std::sync::{Arc, LazyLock};
 use std::thread;
@@ -28,7 +28,6 @@ static OPEN_FILES: LazyLock<Option<u64>> = LazyLock::new(|| {
 /// Starts keepers.
 #[derive(Clone)]
 pub struct Keepers {
-    program: PathBuf,
     /// Locked.
     log: Arc<File>,
 }
@@ -37,9 +36,9 @@ pub struct Keepers {
 pub struct Keeper(Arc<UnixStream>);
 
 impl Keepers {
-    pub fn new(program: Option<PathBuf>, log: File) -> Self {
+    pub fn new(log: File) -> Self {
         LazyLock::force(&OPEN_FILES);
-        Self { program: program.unwrap_or("/proc/self/exe".into()), log: Arc::new(log) }
+        Self { log: Arc::new(log) }
     }
 
     /// `hear` gets [`Report::Done`] once, and last.
@@ -64,7 +63,7 @@ impl Keepers {
         theirs: UnixStream,
         hear: &dyn Fn(Report),
     ) -> io::Result<Outcome> {
-        let mut command = process::Command::new(&self.program);
+        let mut command = process::Command::new("/proc/self/exe");
         command.arg0(NAME).arg(&order.label).env_clear().current_dir("/").process_group(0);
         let child = command.stdin(Stdio::piped()).stdout(OwnedFd::from(theirs)).stderr(self.log.try_clone()?).spawn();
         drop(command);

@@ -25,8 +25,7 @@ impl Deref for Lab {
 }
 
 pub fn options() -> Options {
-    let keeper = Some(env!("CARGO_BIN_EXE_maquette-keeper").into());
-    Options { machine: Some("earth-simulator".into()), speed: Some(100.0), keeper, ..Options::default() }
+    Options { machine: Some("earth-simulator".into()), speed: Some(100.0), ..Options::default() }
 }
 
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
