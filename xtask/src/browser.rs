@@ -137,6 +137,13 @@ impl Browser {
             .map(drop)
     }
 
+    /// The same in the page's first frame, once there is one.
+    pub fn until_in_frame(&self, expression: &str) -> Result<()> {
+        awaited("a frame", || self.send("/frame", json!({ "id": 0 })).ok())?;
+        self.until(expression)?;
+        self.send("/frame/parent", json!({})).map(drop)
+    }
+
     /// Sends a command to what a selector finds, once that is there.
     fn handle(&self, selector: &str, command: &str, body: Value) -> Result<()> {
         awaited(selector, || {

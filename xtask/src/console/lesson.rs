@@ -135,6 +135,7 @@ fn report(Lesson { centre, visitor, looks, .. }: &mut Lesson) -> Result<()> {
     browser.click("[value=submit]")?;
     visitor.sees("#output pre", "4 ranks make pi 3.14159")?;
     visitor.sees(".heading", "completed")?;
+    browser.until_in_frame("document.querySelector('h1').offsetHeight && document.querySelector('svg')")?;
     browser.click("[data-save]")?;
     let saved = fs::read_to_string(browser.collect("job-2-step-0.html", &visitor.folder)?)?;
     ensure!(saved.contains("MPI_Allreduce"), "the report is not the run's");

@@ -18,7 +18,7 @@ const FILTERS: [&str; 4] = ["show", "user", "name", "queue"];
 type Includes = fn(JobState) -> bool;
 
 const VIEWS: [(&str, &str, Includes); 5] = [
-    ("", "Running and waiting", |state| !state.has_ended()),
+    ("", "Unfinished", |state| !state.has_ended()),
     ("running", "Running", |state| !state.has_ended() && state != JobState::Pending),
     ("waiting", "Waiting", |state| state == JobState::Pending),
     ("ended", "Ended", JobState::has_ended),

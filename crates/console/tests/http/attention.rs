@@ -31,7 +31,9 @@ fn nodes_need_attention_until_they_are_repaired() {
     centre.operate(json!({ "operation": "fail", "nodes": "1,3" }));
     let correct = || centre.operate(json!({ "operation": "fail", "nodes": "5", "fault": "correctable" }));
     let out = ["failed-nodes Error: node[1,3] failed", "drained-nodes Warning: node9 can get no new job: firmware."];
-    (correct(), correct(), finds(&centre, &out));
+    correct();
+    correct();
+    finds(&centre, &out);
     correct();
     finds(&centre, &[out[0], out[1], "repeated-warnings Warning: node5 had 3 corrected errors"]);
     centre.operate(json!({ "operation": "drain", "nodes": "5" }));
