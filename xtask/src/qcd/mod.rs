@@ -1,6 +1,8 @@
 //! `maquette-qcd` against exact and published figures, through its own commands.
 
 mod gauge;
+mod nspt;
+mod quarks;
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -17,6 +19,12 @@ pub enum Check {
     Files,
     /// The heat bath's plaquette at β = 6.0 on 16⁴
     Plaquette,
+    /// Each solver and precision on QDP++'s field
+    Solvers,
+    /// Stochastic perturbation theory's c₁ and two-loop quark term
+    Nspt,
+    /// The same bits under mpiexec and on aurora-science, and the times there with one network and without the overlap
+    Aurora,
 }
 
 pub fn run(data: PathBuf, binary: Option<PathBuf>, checks: &[Check]) -> Result<bool> {
@@ -26,6 +34,9 @@ pub fn run(data: PathBuf, binary: Option<PathBuf>, checks: &[Check]) -> Result<b
         let run = match check {
             Check::Files => gauge::files,
             Check::Plaquette => gauge::plaquette,
+            Check::Solvers => quarks::solvers,
+            Check::Nspt => nspt::coefficients,
+            Check::Aurora => nspt::aurora,
         };
         Ok(run(&lab)? && all_met)
     })
