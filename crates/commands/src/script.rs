@@ -63,6 +63,13 @@ pub fn directives(script: &str, mark: &str) -> Result<Vec<(String, Vec<String>)>
             crate::say(&format!("warning: {place} is only a comment: a directive starts its line, with {mark}"));
         }
     }
+    // In a here-document it may be meant for another job.
+    let mut later = (1..).zip(script.lines()).skip_while(|(_, line)| is_comment(line));
+    if let Some((number, _)) = later.find(|(_, line)| line.starts_with(mark)).filter(|_| !script.contains("<<")) {
+        crate::say(&format!(
+            "warning: line {number} of the script is only a comment: {mark} lines go before any command"
+        ));
+    }
     Ok(found)
 }
 

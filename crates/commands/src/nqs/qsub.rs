@@ -17,7 +17,7 @@ Submits a script, from standard input if none is named. Its #PBS lines take the 
   -q=QUEUE
   -b=NODES
   -l=LIMITS           elapstim_req=HH:MM:SS, filecap_job=SIZE, memsz_job=SIZE, cpunum_job=N, gpunum_job=N;
-                      or walltime, nodes=N:ppn=N, select=N:ncpus=N:mpiprocs=N:mem=SIZE, ncpus, mem, pmem
+                                    or walltime, nodes=N:ppn=N, select=N:ncpus=N:mpiprocs=N:mem=SIZE, ncpus, mem, pmem
   -I=\"FILE,ALL:./\"    Copy files to the work folder, in which the script then runs
   -O=\"FOLDER/,0:./FILE\"  Copy files back from it
   -w=NAME=VALUE       A variable for the paths of -I and -O
