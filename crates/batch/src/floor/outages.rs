@@ -118,7 +118,14 @@ impl Floor {
         if cycle == 0 && !self.site.shapes.can_refuse() {
             return Ok(());
         }
-        let demand = Demand { length: demand.length.min(2 * cycle).max(1), ..demand };
+        let lasting = |length: Seconds| Demand { length: length.min(2 * cycle).max(1), ..demand };
+        // If a longer job fits, so does this one, and its verdict serves for many time limits.
+        let longer = lasting((demand.length as u64).next_power_of_two() as Seconds);
+        self.verdict(queue, longer).or_else(|_| self.verdict(queue, lasting(demand.length)))
+    }
+
+    fn verdict(&mut self, queue: usize, demand: Demand) -> Result<(), Refusal> {
+        let cycle = self.outages.cycle;
         *self.admission.verdicts.entry((queue, demand)).or_insert_with(|| {
             let (centre, queue) = (&self.site.centre, &self.site.queues[queue]);
             let from = centre.maintenance.iter().map(|window| window.start).max().unwrap_or(0);
