@@ -72,16 +72,19 @@ impl<T: Real, S: Simd, const VISCOSITY: u8> Front<'_, T, S, VISCOSITY> {
         Self(Span { start: self.0.start.wrapping_add(vectors * Vector::<T, S>::LEN), ..self.0 }, self.1)
     }
 
+    /// Prefetches for every other direction, since a burst would hold up the loads.
     #[inline(always)]
-    fn look_ahead(&self) {
-        each!(d in directions prefetch(self.slot(d).wrapping_offset(self.0.ahead).cast()));
+    fn look_ahead(&self, half: usize) {
+        each!(d in directions if d % 2 == half {
+            prefetch(self.slot(d).wrapping_offset(self.0.ahead).cast());
+        });
     }
 }
 
 struct Update<'a, T, const VISCOSITY: u8>(Span<'a, T>);
 
 /// An eddy viscosity is so long in coming that it is found for this many vectors before any of them collides.
-const BATCH: usize = 4;
+const BATCH: usize = 6;
 
 impl<T: Real, const VISCOSITY: u8> Kernel for Update<'_, T, VISCOSITY> {
     type Output = ();
@@ -93,22 +96,29 @@ impl<T: Real, const VISCOSITY: u8> Kernel for Update<'_, T, VISCOSITY> {
         if VISCOSITY == UNIFORM {
             for vector in 0..vectors {
                 let cells = first.after(vector);
-                cells.look_ahead();
+                cells.look_ahead(0);
                 let pairs = cells.pairs();
+                cells.look_ahead(1);
                 cells.collide(cells.moments(&pairs), time, Some(&pairs));
             }
             return;
         }
-        let mut found = [None; BATCH];
-        for batch in (0..vectors).step_by(BATCH) {
-            for (vector, found) in (batch..vectors).zip(&mut found) {
+        let (mut moments, mut rates) = ([None; BATCH], [time; BATCH]);
+        for start in (0..vectors).step_by(BATCH) {
+            let (first, count) = (first.after(start), BATCH.min(vectors - start));
+            for (vector, moments) in moments.iter_mut().enumerate().take(count) {
                 let cells = first.after(vector);
-                cells.look_ahead();
-                let moments = cells.moments(&cells.pairs());
-                *found = Some((moments, cells.eddy_rate(time, moments)));
+                cells.look_ahead(0);
+                *moments = Some(cells.moments(&cells.pairs()));
             }
-            for (vector, &(moments, rate)) in (batch..vectors).zip(found.iter().flatten()) {
-                first.after(vector).collide(moments, rate, None);
+            for vector in 0..count {
+                let Some(moments) = moments[vector] else { break };
+                rates[vector] = first.eddy_rate(time, moments);
+            }
+            for vector in 0..count {
+                let (cells, Some(moments)) = (first.after(vector), moments[vector]) else { break };
+                cells.look_ahead(1);
+                cells.collide(moments, rates[vector], None);
             }
         }
     }

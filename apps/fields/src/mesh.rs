@@ -59,9 +59,9 @@ impl Mesh {
     /// The whole mesh of a region on the root, and an empty one on the other ranks. Collective.
     ///
     /// `fill` is asked about this rank's `own` cells and those that touch them. A solid has none.
-    pub fn new(world: &World, own: Block<3>, region: Block<3>, fill: impl Fn([usize; 3]) -> Option<f32>) -> Self {
+    pub fn new(world: &World, own: Block<3>, region: Block<3>, fill: &dyn Fn([usize; 3]) -> Option<f32>) -> Self {
         let fill = |cell: [i64; 3]| {
-            Some(cell.map(|index| index as usize)).filter(|&cell| region.contains(cell)).and_then(&fill)
+            Some(cell.map(|index| index as usize)).filter(|&cell| region.contains(cell)).and_then(fill)
         };
         let mut facets = Vec::new();
         let cells =

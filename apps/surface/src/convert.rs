@@ -11,13 +11,17 @@ use maquette_boltzmann::stencil::{Q, weight};
 use maquette_grid::World;
 use maquette_simd::Real;
 
+use crate::batch::bits;
 use crate::border::Parcel;
-use crate::exchange::{Event, Repair, directions};
+use crate::exchange::{Event, Repair};
 use crate::frame::{Place, moved};
 use crate::lattice::{Lattice, with};
 use crate::ledger::{Tally, Terms, in_parts};
 use crate::mark::{Kind, Mark, Tag, Wish};
 use crate::row::Row;
+
+/// The rows by which prefetches lead.
+const AHEAD: usize = 12;
 
 impl Lattice {
     /// Adds the ghosts' wishes, sorts all, and notes them in the marks. Collective.
@@ -53,10 +57,11 @@ impl Lattice {
             let excess = self.state(place).0;
             match repair {
                 Repair::Slow(velocity) => self.settle(place, Cell { density: 1.0 + excess, velocity }),
-                Repair::Press(wanted) => with!(&self.populations, all => (0..Q).for_each(|d| {
+                Repair::Press(wanted) => with!(&self.populations, all => {
                     let links = all.links(place);
-                    links.set_left(d, Real::of(links.all_left()[d] + weight(d) * (wanted - excess)));
-                })),
+                    let left = links.all_left();
+                    (0..Q).for_each(|d| links.set_left(d, Real::of(left[d] + weight(d) * (wanted - excess))));
+                }),
             }
         }
     }
@@ -99,9 +104,7 @@ impl Conversion<'_> {
         let to = events.partition_point(|event| frame.word(event.place) <= last + reach);
         let mut joining = Vec::new();
         for Parcel { place, load: event } in events[from..to].iter().filter(|event| event.load.heirs != 0) {
-            for heir in
-                directions(event.heirs - 1).map(|d| moved(*place, frame.steps[d])).filter(|&heir| self.owns(heir))
-            {
+            for heir in bits(event.heirs - 1).map(|d| moved(*place, frame.steps[d])).filter(|&heir| self.owns(heir)) {
                 let word = frame.word(heir);
                 if lattice.marks.get(word).tag.kind() == Kind::Interface {
                     lattice.masses.set(word, lattice.masses.get(word) + share(event));
@@ -166,6 +169,14 @@ impl Conversion<'_> {
     fn find_fills(&mut self) {
         let lattice = self.lattice;
         for (number, row) in self.numbers.clone().zip(&*self.rows).filter(|(_, row)| row.cost > 0) {
+            if let Some(later) = self.rows.get(number - self.numbers.start + AHEAD) {
+                let [_, y, z] = lattice.frame.first(number + AHEAD);
+                for word in later.runs_of(Kind::Interface).map(|run| lattice.frame.word([run.start, y, z])) {
+                    lattice.masses.prefetch(word);
+                    lattice.densities.prefetch(word);
+                    lattice.marks.prefetch(word);
+                }
+            }
             let [_, y, z] = lattice.frame.first(number);
             for run in row.runs_of(Kind::Interface) {
                 for place in run.cells().map(|x| [x, y, z]) {

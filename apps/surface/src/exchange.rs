@@ -3,15 +3,18 @@
 use std::array::from_fn;
 
 use bytemuck::{Pod, Zeroable};
-use maquette_boltzmann::stencil::{Q, each, equilibrium, moments, weight};
-use maquette_simd::Real;
+use maquette_boltzmann::stencil::{Q, each, weight};
+use maquette_simd::{Kernel, Real, Simd};
 
+use crate::batch::{Batch, LANES, bits};
 use crate::border::{Load, Parcel};
+use crate::curvature::Sounding;
 use crate::frame::Place;
-use crate::geometry::Patch;
-use crate::mark::{Mark, Tag, Wish};
-use crate::populations::Links;
-use crate::sweep::{Report, Sweep};
+use crate::lattice::Lattice;
+use crate::ledger::Terms;
+use crate::mark::{Tag, Wish};
+use crate::sweep::{Desk, Report, Sweep};
+use crate::{Disjoining, Setup};
 
 /// A cell is converted once it is this far past full or empty, so that it does not at once turn back.
 const MARGIN: f64 = 0.01;
@@ -51,93 +54,109 @@ pub enum Repair {
     Slow([f64; 3]),
 }
 
-/// A bit for each direction that is set.
-#[inline(always)]
-pub fn directions(mut bits: u32) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let d = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
-        bits &= bits - 1;
-        Some(d)
-    })
+/// The arithmetic of a batch, which is compiled for each instruction set. None of it is fused, so all give the same bits.
+struct Arithmetic<'a> {
+    setup: &'a Setup,
+    lattice: &'a Lattice,
+    terms: &'a Terms,
+    cosine: f32,
+    batch: &'a mut Batch,
+    sounding: &'a mut Sounding,
+}
+
+impl Kernel for Arithmetic<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd>(self, _: S) {
+        let Self { setup, lattice, terms, cosine, batch, sounding } = self;
+        batch.look_around();
+        batch.trade(lattice.force, terms.mass_share);
+        let curvatures = if setup.tension > 0.0 { sounding.curvatures(lattice, batch, cosine) } else { [0.0; LANES] };
+        for (lane, &curvature) in curvatures.iter().enumerate().take(batch.count) {
+            let mut jump = setup.tension * f64::from(curvature);
+            if let Some(Disjoining { pressure, range }) = setup.disjoining
+                && let Some(film) = lattice.patch(batch, lane).film(from_fn(|axis| batch.gradient[axis][lane]))
+            {
+                jump -= pressure * (1.0 - f64::from(film) / range).max(0.0);
+            }
+            let density = |d: usize, batch: &Batch| terms.bubbles[batch.mark(d, lane).tag.owner() as usize].0;
+            batch.pressed[lane] = density(0, batch) + 3.0 * jump;
+            // A link to another bubble carries that one's pressure.
+            for d in bits(batch.gas[lane] & batch.strangers[lane]) {
+                batch.left[d][lane] -= 2.0 * weight(d) * (density(d, batch) - density(0, batch));
+            }
+        }
+        batch.rebuild(lattice.force);
+    }
 }
 
 impl<T: Real> Sweep<'_, T> {
-    /// What walls send back must have arrived.
+    /// Adds an interface cell to the batch. What walls send back must have arrived.
+    ///
+    /// # Safety
+    /// Neither its row nor one beside it may begin to collide before the next [`exchange`](Self::exchange).
     #[inline(always)]
-    pub fn exchange(&self, place: Place, links: Links<T>, report: &mut Report) {
-        let (lattice, word) = (self.lattice, self.lattice.frame.word(place));
-        let (own, left) = (lattice.marks.get(word), links.all_left());
-        let (mut around, mut arriving, mut kinds) = ([own; Q], left, [0u32; 2]);
-        let mut gains = [0.0; Q];
-        each!(d in directions if d > 0 {
-            let mark = lattice.marks.get(word - lattice.frame.links[d]);
-            (around[d], arriving[d]) = (mark, links.arriving(d).into());
-            kinds = [kinds[0] | u32::from(!mark.tag.has_gas()) << d, kinds[1] | u32::from(mark.tag.is_wet()) << d];
-            // Both ends of a link find the same wetted share of it, so what one gains the other loses.
-            let wetted = pick(mark.tag.has_gas(), f64::from(0.5 * (own.fill + mark.fill)), 1.0);
-            gains[d] = pick(mark.tag.is_wet(), wetted * (arriving[d] - left[d]), 0.0);
+    pub unsafe fn enlist(&self, place: Place, desk: &mut Desk) {
+        let (lattice, batch) = (self.lattice, &mut desk.batch);
+        let (word, marks, lane) = (lattice.frame.word(place), lattice.marks.words(), batch.count % LANES);
+        // SAFETY: only what arrives from dry cells is being written, and by the cell that it arrives in.
+        let links = unsafe { self.populations.links(place) };
+        each!(d in directions {
+            batch.around[d].set(lane, marks.get(word - lattice.frame.links[d]));
+            (batch.left[d][lane], batch.arriving[d][lane]) = (links.left(d).into(), links.arriving(d).into())
         });
-        let (gas, solids, liquid) =
-            (!(kinds[0] | kinds[1]) & ((1 << Q) - 2), kinds[0] & !kinds[1], kinds[0] & kinds[1]);
-        let mass = lattice.masses.get(word) + (moments(gains).0 + self.terms.mass_share);
-
-        let (jump, velocity) = (3.0 * self.jump(word, &around, solids), lattice.state_of(left).1);
-        let pressed = |mark: Mark| self.terms.bubbles[mark.tag.owner() as usize].0 + jump;
-        for d in directions(gas) {
-            arriving[d] = 2.0 * (weight(d) * pressed(around[d]) + equilibrium(d, velocity)[1]) - left[d];
-            links.set_arriving(d, T::of(arriving[d]));
+        (batch.places[lane], batch.mass[lane], batch.count) = (place, lattice.masses.get(word), lane + 1);
+        if batch.count == LANES {
+            self.exchange(desk);
         }
+    }
 
-        let (excess, momentum) = moments(arriving);
-        let (mut density, mut velocity) = (1.0 + excess, from_fn(|a| momentum[a] + 0.5 * lattice.force[a]));
+    /// Handles the batch's cells, and empties it.
+    #[inline(never)]
+    pub fn exchange(&self, Desk { batch, sounding, report }: &mut Desk) {
+        let &Self { setup, lattice, terms, cosine, .. } = self;
+        if batch.count > 0 {
+            setup.flow.isa.run(Arithmetic { setup, lattice, terms, cosine, batch, sounding });
+        }
+        for lane in 0..std::mem::take(&mut batch.count).min(LANES) {
+            // SAFETY: the cell's row is still this thread's, as `enlist` demands.
+            let links = unsafe { self.populations.links(batch.places[lane]) };
+            bits(batch.gas[lane]).for_each(|d| links.set_arriving(d, T::of(batch.arriving[d][lane])));
+            self.decide(batch, lane, report);
+        }
+    }
+
+    /// Notes a cell's new mass, and what it wishes or needs.
+    #[inline(always)]
+    fn decide(&self, batch: &Batch, lane: usize, report: &mut Report) {
+        let (place, mass, gas) = (batch.places[lane], batch.mass[lane], batch.gas[lane]);
+        let (mut density, mut velocity) = (batch.density[lane], from_fn(|axis| batch.velocity[axis][lane]));
         let square = velocity.iter().map(|part| part * part).sum::<f64>();
-        let is_loose =
-            liquid == 0 && (mass < NEARLY_EMPTY && self.is_stranded(&around) || square > TOP_SPEED * TOP_SPEED);
-        let wish = match mass / density {
-            fill if fill > 1.0 + MARGIN || gas == 0 && fill > NEARLY_FULL => Wish::Fill,
-            fill if fill < -MARGIN || is_loose || kinds[1] & self.moving == 0 => Wish::Empty,
-            _ => Wish::Stay,
+        let is_stranded = || mass < NEARLY_EMPTY && (1..Q).all(|d| batch.mark(d, lane).fill < 0.5);
+        let is_loose = batch.liquid[lane] == 0 && (square > TOP_SPEED * TOP_SPEED || is_stranded());
+        let wish = if mass > density * if gas == 0 { NEARLY_FULL } else { 1.0 + MARGIN } {
+            Wish::Fill
+        } else if mass < -MARGIN || is_loose || batch.wet[lane] & self.moving == 0 {
+            Wish::Empty
+        } else {
+            Wish::Stay
         };
         if square > TOP_SPEED * TOP_SPEED {
             velocity = velocity.map(|part| part * TOP_SPEED / square.sqrt());
             report.repairs.push((place, Repair::Slow(velocity)));
         } else if gas == 0 && wish == Wish::Stay {
-            density = 1.0 + pressed(own);
-            report.repairs.push((place, Repair::Press(pressed(own))));
+            density = 1.0 + batch.pressed[lane];
+            report.repairs.push((place, Repair::Press(batch.pressed[lane])));
         }
-        lattice.masses.set(word, mass);
-        lattice.densities.set(word, density);
+        let word = self.lattice.frame.word(place);
+        self.lattice.masses.set(word, mass);
+        self.lattice.densities.set(word, density);
         if wish != Wish::Stay {
-            let excess = if wish == Wish::Fill { mass - density } else { mass };
-            let event = Event { excess, density, velocity, tag: own.tag.wishing(wish), heirs: 0 };
-            report.events.push(Parcel::new(place, event));
+            let (excess, tag) = (if wish == Wish::Fill { mass - density } else { mass }, batch.mark(0, lane).tag);
+            report
+                .events
+                .push(Parcel::new(place, Event { excess, density, velocity, tag: tag.wishing(wish), heirs: 0 }));
         }
     }
-
-    /// Whether a cell has no neighbour that could fill it.
-    #[cold]
-    fn is_stranded(&self, around: &[Mark; Q]) -> bool {
-        around.iter().all(|mark| f64::from(mark.fill) < 0.5)
-    }
-
-    /// By how much the liquid's pressure exceeds the bubble's.
-    #[inline(always)]
-    fn jump(&self, word: isize, around: &[Mark; Q], solids: u32) -> f64 {
-        let setup = self.setup;
-        if setup.tension == 0.0 && setup.disjoining.is_none() {
-            return 0.0;
-        }
-        let patch = Patch::new(&self.lattice.marks, &self.lattice.frame, word, around, solids);
-        let disjoining = setup.disjoining.and_then(|law| {
-            let thickness = f64::from(patch.film()?);
-            Some(law.pressure * (1.0 - thickness / law.range).max(0.0))
-        });
-        setup.tension * f64::from(patch.curvature(self.cosine)) - disjoining.unwrap_or(0.0)
-    }
-}
-
-/// Neighbours' kinds follow no pattern that a processor could guess.
-#[inline(always)]
-fn pick(condition: bool, yes: f64, no: f64) -> f64 {
-    f64::from_bits(std::hint::select_unpredictable(condition, yes.to_bits(), no.to_bits()))
 }

@@ -9,7 +9,7 @@ use bytemuck::{Pod, cast};
 use maquette_boltzmann::Face;
 use maquette_boltzmann::stencil::{Q, VELOCITIES};
 use maquette_grid::{Block, Decomposition};
-use maquette_simd::Buffer;
+use maquette_simd::{Buffer, prefetch};
 
 use crate::Setup;
 
@@ -49,6 +49,8 @@ pub struct Frame {
     pub links: [isize; Q],
     /// The cells that no ghost is a copy of.
     inner: [[i32; 2]; 3],
+    /// The first and the last that are not beyond a wall.
+    open: [[i32; 2]; 3],
     origin: isize,
     words: usize,
 }
@@ -79,6 +81,7 @@ impl Frame {
             steps,
             links: steps.map(|step| (0..3).map(|axis| step[axis] as isize * strides[axis]).sum()),
             inner: from_fn(|axis| [copied[axis][0], size[axis] - copied[axis][1]]),
+            open: from_fn(|axis| [-copied[axis][0], size[axis] - 1 + copied[axis][1]]),
             origin: DEPTH as isize * strides.iter().sum::<isize>(),
             words: padded.iter().product::<isize>() as usize,
         }
@@ -104,6 +107,13 @@ impl Frame {
     #[inline(always)]
     pub fn is_copied(&self, place: Place) -> bool {
         (0..3).any(|axis| place[axis] < self.inner[axis][0] || place[axis] >= self.inner[axis][1])
+    }
+
+    /// How far down and up an axis a cell can look before one of the domain's walls.
+    #[inline(always)]
+    pub fn room(&self, place: &Place, axis: usize) -> [isize; 2] {
+        let [low, high] = self.open[axis];
+        [(low - place[axis]) as isize, (high - place[axis]) as isize]
     }
 
     pub fn rows(&self) -> usize {
@@ -156,19 +166,34 @@ impl<V: Pod> Field<V> {
     }
 
     #[inline(always)]
-    fn cell(&self, word: isize) -> &AtomicU64 {
+    pub fn words(&self) -> Words<'_, V> {
         // SAFETY: the buffer has this many aligned words, and is only ever used as atomics.
-        let words = unsafe { std::slice::from_raw_parts(self.buffer.start().cast(), self.words) };
-        &words[word as usize]
+        Words(unsafe { std::slice::from_raw_parts(self.buffer.start().cast(), self.words) }, PhantomData)
     }
 
     #[inline(always)]
     pub fn get(&self, word: isize) -> V {
-        cast(self.cell(word).load(Relaxed))
+        self.words().get(word)
     }
 
     #[inline(always)]
     pub fn set(&self, word: isize, value: V) {
-        self.cell(word).store(cast(value), Relaxed);
+        self.words().0[word as usize].store(cast(value), Relaxed);
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, word: isize) {
+        prefetch(self.buffer.start().wrapping_offset(word).cast());
+    }
+}
+
+/// A field, for reading it many times.
+#[derive(Clone, Copy)]
+pub struct Words<'a, V>(&'a [AtomicU64], PhantomData<V>);
+
+impl<V: Pod> Words<'_, V> {
+    #[inline(always)]
+    pub fn get(self, word: isize) -> V {
+        cast(self.0[word as usize].load(Relaxed))
     }
 }

@@ -10,8 +10,8 @@ use crate::Setup;
 /// In these parts of a cell's volume, and of a cell's mass or gas.
 const VOLUME_PARTS: f64 = (1u64 << 24) as f64;
 const AMOUNT_PARTS: f64 = (1u64 << 42) as f64;
-/// A smaller bubble is as soft as one of this volume, or it would ring faster than the steps can follow.
-const SMALLEST: f64 = 8.0;
+/// A smaller bubble is as soft as one of this volume. Otherwise each conversion of one of its cells would go off like a shot.
+const SMALLEST: f64 = 256.0;
 const HIGHEST_PRESSURE: f64 = 0.1;
 /// No cell takes more of what is spare in a step.
 const LARGEST_SHARE: f64 = 1e-3;
@@ -43,6 +43,11 @@ impl Account {
     pub fn pressure(&self, setup: &Setup) -> f64 {
         let excess = (self.gas - self.volume - self.growth) / self.volume.max(SMALLEST);
         if self.is_open == 1 { 0.0 } else { (setup.stiffness() * excess).clamp(-HIGHEST_PRESSURE, HIGHEST_PRESSURE) }
+    }
+
+    /// Gives it the gas for a pressure.
+    pub fn inflate(&mut self, pressure: f64, setup: &Setup) {
+        self.gas = self.volume + pressure / setup.stiffness() * self.volume.max(SMALLEST);
     }
 
     /// Its density less one, and the concentration at its surface.

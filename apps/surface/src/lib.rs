@@ -4,15 +4,17 @@
 //! an amount of gas is the volume that it has there.
 
 mod balance;
+mod batch;
 mod border;
 mod convert;
+mod curvature;
 mod exchange;
 mod frame;
-mod geometry;
 mod lattice;
 mod ledger;
 mod mark;
 mod observe;
+mod patch;
 mod populations;
 mod record;
 mod row;

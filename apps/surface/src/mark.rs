@@ -20,7 +20,7 @@ pub enum Wish {
 }
 
 /// A kind, a wish, and the bubble of a gas or interface cell or the body of a solid one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Tag(i32);
 
@@ -35,7 +35,17 @@ impl Tag {
 
     #[inline(always)]
     pub fn kind(self) -> Kind {
-        [Kind::Gas, Kind::Solid, Kind::Interface, Kind::Liquid][self.0 as usize & 3]
+        match self.0 & 3 {
+            0 => Kind::Gas,
+            1 => Kind::Solid,
+            2 => Kind::Interface,
+            _ => Kind::Liquid,
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_solid(self) -> bool {
+        self.0 & 3 == Kind::Solid as i32
     }
 
     /// Whether it has populations.
@@ -84,6 +94,6 @@ impl Mark {
     /// To one bubble, all others look like liquid, so that a thin film has two surfaces.
     #[inline(always)]
     pub fn seen_from(self, bubble: u32) -> f32 {
-        f32::from_bits(std::hint::select_unpredictable(self.tag.owner() == bubble, self.fill.to_bits(), 1f32.to_bits()))
+        if self.tag.owner() == bubble { self.fill } else { 1.0 }
     }
 }

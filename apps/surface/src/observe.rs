@@ -7,7 +7,7 @@ use maquette_boltzmann::{BlowUp, Cell, Loads, Scales, Sums, gather};
 use maquette_grid::{Block, ExactSum};
 
 use crate::Solver;
-use crate::exchange::directions;
+use crate::batch::bits;
 use crate::frame::Place;
 use crate::lattice::with;
 use crate::mark::Kind;
@@ -62,7 +62,7 @@ pub struct Census {
     pub released: f64,
     /// The gas that has left by vents.
     pub vented: f64,
-    /// The low and the high corner of the box around the liquid, without its spray.
+    /// The low and the high corner of the box around the liquid, without spray that touches no liquid cell.
     pub bounds: [[f64; 3]; 2],
     /// The highest speed in a liquid cell.
     pub top_speed: f64,
@@ -181,7 +181,8 @@ impl Solver {
         }
         // The liquid ends where the cells beyond one that is over half full would, if they were packed against it.
         let fill = |word: isize| f64::from(lattice.marks.get(word).fill);
-        if kind == Kind::Liquid || fill(word) > 0.5 {
+        let is_liquid = |link: &isize| lattice.marks.get(word + link).tag.kind() == Kind::Liquid;
+        if fill(word) > 0.5 && lattice.frame.links.iter().any(is_liquid) {
             for (axis, &stride) in lattice.frame.strides.iter().enumerate() {
                 let reach = |by: isize| (fill(word) + fill(word + by)).min(1.5) - 0.5;
                 let (middle, end) = (cell[axis] as f64 + 0.5, self.setup.flow.size[axis] as f64);
@@ -233,8 +234,7 @@ impl Solver {
         let (lattice, mut scales) = (&self.lattice, Scales { pivots: &self.pivots, sums: Sums::default() });
         for (number, row) in self.rows.iter().enumerate() {
             let first @ [_, y, z] = lattice.frame.first(number);
-            for (place, d) in row.walls.iter().flat_map(|&(x, solids)| directions(solids).map(move |d| ([x, y, z], d)))
-            {
+            for (place, d) in row.walls.iter().flat_map(|&(x, solids)| bits(solids).map(move |d| ([x, y, z], d))) {
                 let tag = lattice.mark(place).tag;
                 let hitting: f64 = match tag.is_wet() {
                     // SAFETY: populations change only while the solver is borrowed for a step.

@@ -85,13 +85,11 @@ impl<T: Real> Populations<T> {
         std::mem::swap(&mut self.arriving, &mut self.left);
     }
 
+    /// Asks for both populations on a link.
     #[inline(always)]
-    pub fn prefetch(&self, place: Place) {
-        let start = self.start(place);
-        each!(d in directions {
-            prefetch(start.wrapping_offset(self.arriving[d]).cast());
-            prefetch(start.wrapping_offset(self.left[d]).cast())
-        });
+    pub fn prefetch(&self, place: Place, d: usize) {
+        prefetch(self.start(place).wrapping_offset(self.arriving[d]).cast());
+        prefetch(self.start(place).wrapping_offset(self.left[d]).cast());
     }
 }
 

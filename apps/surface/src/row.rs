@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
+use maquette_simd::prefetch;
+
 use crate::mark::{Kind, Tag};
 
 /// The time for an interface cell, over that for a liquid one.
-const INTERFACE_COST: u64 = 24;
+const INTERFACE_COST: u64 = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Run {
@@ -26,7 +28,9 @@ impl Run {
     }
 }
 
+/// It fills one line of the cache.
 #[derive(Debug, Default)]
+#[repr(align(64))]
 pub struct Row {
     pub runs: Vec<Run>,
     /// The work on it in a step, which is 0 if it has no wet cell.
@@ -37,16 +41,29 @@ pub struct Row {
 
 impl Row {
     pub fn new(tags: impl Iterator<Item = Tag>, walls: Vec<(i32, u32)>) -> Self {
-        let runs = (0..).zip(tags).map(|(x, tag)| Run { start: x, end: x + 1, tag }).collect();
-        let mut row = Self { runs, cost: 0, walls };
+        let mut row = Self { runs: Vec::with_capacity(5), cost: 0, walls };
+        for (x, tag) in (0..).zip(tags) {
+            match row.runs.last_mut().filter(|run| run.tag == tag) {
+                Some(run) => run.end += 1,
+                None => row.runs.push(Run { start: x, end: x + 1, tag }),
+            }
+        }
         row.tidy();
-        row.runs.shrink_to(8);
         row
     }
 
     #[inline(always)]
     pub fn runs_of(&self, kind: Kind) -> impl Iterator<Item = Run> {
         self.runs.iter().copied().filter(move |run| run.tag.kind() == kind)
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        if self.cost > 0 {
+            prefetch(self.runs.as_ptr().cast());
+            prefetch(self.runs.as_ptr().wrapping_add(self.runs.len() - 1).cast());
+            prefetch(self.walls.as_ptr().cast());
+        }
     }
 
     pub fn set(&mut self, x: i32, tag: Tag) {
@@ -65,6 +82,20 @@ impl Row {
             next.tag == run.tag
         });
         self.cost = self.runs.iter().map(|run| run.cells().len() as u64 * run.cost()).sum();
+    }
+
+    /// Calls `visit` with the [`walls`](Self::walls) that are wet.
+    #[inline(always)]
+    pub fn wet_walls(&self, mut visit: impl FnMut(i32, u32)) {
+        let mut run = 0;
+        for &(x, solids) in &self.walls {
+            while self.runs[run].end <= x {
+                run += 1;
+            }
+            if self.runs[run].tag.is_wet() {
+                visit(x, solids);
+            }
+        }
     }
 
     /// Calls `visit` with stretches of vectors that hold each wet cell once.

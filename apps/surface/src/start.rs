@@ -89,7 +89,7 @@ impl Solver {
         });
         for (account, sum) in self.ledger.accounts.iter_mut().zip(self.world.sum(&sums)) {
             let pressure = if account.is_open == 1 { 0.0 } else { sum / 3.0 / account.gas_cells.max(1) as f64 };
-            account.gas = account.volume * (1.0 + pressure / self.setup.stiffness());
+            account.inflate(pressure, &self.setup);
         }
         let mut counts = [Kind::Liquid, Kind::Interface]
             .map(|kind| self.rows.iter().flat_map(|row| row.runs_of(kind)).map(|run| run.cells().len() as i64).sum());

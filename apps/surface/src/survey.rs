@@ -261,7 +261,7 @@ impl Ledger {
         (0..).zip(largest).map(|(own, (_, region))| regions.get(region).map_or(own, |region| region.bubble)).collect()
     }
 
-    /// Passes the former bubbles' gas on. What splits off keeps its pressure, and the heir takes the rest.
+    /// Passes the former bubbles' gas on. What splits off keeps its density, and the heir takes the rest.
     fn share_out(&mut self, before: &[Account], regions: &[Region], heirs: &[u32], tally: &Tally) {
         let accounts = &mut self.accounts;
         accounts.iter_mut().for_each(|account| (account.gas, account.gas_cells, account.is_open) = (0.0, 0, 0));

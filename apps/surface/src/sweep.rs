@@ -6,19 +6,33 @@
 
 use std::ops::Range;
 
-use maquette_boltzmann::stencil::Q;
+use maquette_boltzmann::stencil::{Q, each};
 use maquette_grid::Workers;
-use maquette_simd::Real;
+use maquette_simd::{LINE, Real, prefetch};
 
 use crate::Setup;
+use crate::batch::{Batch, bits};
 use crate::border::Parcel;
-use crate::exchange::{Event, Repair, directions};
+use crate::curvature::Sounding;
+use crate::exchange::{Event, Repair};
 use crate::frame::Place;
 use crate::lattice::Lattice;
 use crate::ledger::{Tally, Terms};
 use crate::mark::Kind;
 use crate::populations::Populations;
 use crate::row::Row;
+
+/// Rows are prepared this much earlier than they must be, so that batches can fill.
+const SLACK: usize = 8;
+/// And they are prefetched this much earlier still.
+const AHEAD: usize = 2;
+
+/// What a thread keeps beside it.
+pub struct Desk {
+    pub batch: Batch,
+    pub sounding: Sounding,
+    pub report: Report,
+}
 
 /// What one thread's rows ask for.
 pub struct Report {
@@ -36,7 +50,7 @@ pub struct Sweep<'a, T> {
     pub diffusivity: f64,
     /// A bit for each direction that leads to another cell.
     pub moving: u32,
-    populations: &'a Populations<T>,
+    pub populations: &'a Populations<T>,
     rows: &'a [Row],
 }
 
@@ -63,72 +77,121 @@ impl<'a, T: Real> Sweep<'a, T> {
     /// # Safety
     /// The shares must be apart and cover the rows, and nothing else may use the populations.
     pub unsafe fn run(&self, workers: &Workers, shares: &[Range<usize>]) -> Vec<Report> {
-        let (reach, bubbles) = (self.lattice.frame.reach(), self.terms.bubbles.len());
-        let report = || Report { events: Vec::new(), repairs: Vec::new(), tally: Tally::new(bubbles) };
-        let inside = |Range { start, end }: Range<usize>| {
+        let reach = self.lattice.frame.reach();
+        let inside = |&Range { start, end }: &Range<usize>| {
             let first = if start == 0 { 0 } else { end.min(start + reach) };
             first..if end == self.rows.len() { end } else { end.saturating_sub(reach).max(first) }
         };
         let mut reports = workers.map(shares.len(), &|share| {
-            let (all, inside, mut report) = (shares[share].clone(), inside(shares[share].clone()), report());
-            // SAFETY: no row collides yet.
-            (all.start..inside.start)
-                .chain(inside.end..all.end)
-                .for_each(|row| unsafe { self.prepare(row, &mut report) });
-            report
-        });
-        reports.extend(workers.map(shares.len(), &|share| {
-            let (inside, mut report) = (inside(shares[share].clone()), report());
-            let mut prepared = inside.start;
-            for row in shares[share].clone() {
-                while prepared < inside.end.min(row + reach + 1) {
-                    // SAFETY: all rows beside it are this thread's, and have not collided.
-                    unsafe { self.prepare(prepared, &mut report) };
-                    prepared += 1;
-                }
-                if self.rows[row].cost > 0 {
-                    // SAFETY: only the preparation of the rows beside it reads what arrives in it, and that is over.
-                    unsafe { self.populations.collide(self.lattice.frame.first(row), &self.rows[row]) };
-                }
+            let (all, inside, mut desk) = (&shares[share], inside(&shares[share]), self.desk());
+            for number in (all.start..inside.start).chain(inside.end..all.end) {
+                // SAFETY: no row collides yet.
+                unsafe { self.prepare(number, &mut desk) };
             }
-            report
-        }));
+            self.exchange(&mut desk);
+            desk.report
+        });
+        // SAFETY: the rows beside other shares are prepared.
+        reports
+            .extend(workers.map(shares.len(), &|share| unsafe { self.sweep(&shares[share], &inside(&shares[share])) }));
         reports
     }
 
+    fn desk(&self) -> Desk {
+        let report = Report { events: Vec::new(), repairs: Vec::new(), tally: Tally::new(self.terms.bubbles.len()) };
+        Desk { batch: Batch::default(), sounding: Sounding::default(), report }
+    }
+
+    /// Prepares the rows `inside` a share, and collides all of it.
+    ///
     /// # Safety
-    /// Neither this row nor one beside it may have begun to collide.
+    /// The share must be this thread's, and its other rows and all beside it must be prepared.
+    unsafe fn sweep(&self, share: &Range<usize>, inside: &Range<usize>) -> Report {
+        let (frame, mut desk) = (&self.lattice.frame, self.desk());
+        let mut prepared = inside.start;
+        for number in share.clone() {
+            let needed = inside.end.min(number + frame.reach() + 1);
+            while prepared < inside.end.min(needed + SLACK) {
+                // SAFETY: the rows beside it are this thread's, and wait for it and for its batch.
+                unsafe { self.prepare(prepared, &mut desk) };
+                prepared += 1;
+            }
+            if desk.batch.count > 0 && frame.row(desk.batch.places[0]) < needed as isize {
+                self.exchange(&mut desk);
+            }
+            if self.rows[number].cost > 0 {
+                self.ask_for_rows(number);
+                // SAFETY: only the preparation of the rows beside it reads what arrives in it, and that is over.
+                unsafe { self.populations.collide(frame.first(number), &self.rows[number]) };
+            }
+        }
+        desk.report
+    }
+
+    /// Prefetches the lists of the rows that follow one.
     #[inline(always)]
-    unsafe fn prepare(&self, number: usize, report: &mut Report) {
+    fn ask_for_rows(&self, number: usize) {
+        prefetch(self.rows.as_ptr().wrapping_add(number + 3 * AHEAD).cast());
+        self.rows.get(number + 2 * AHEAD).inspect(|row| row.prefetch());
+    }
+
+    /// It may leave cells in the batch.
+    ///
+    /// # Safety
+    /// Neither this row nor one beside it may begin to collide before those are handled.
+    #[inline(always)]
+    unsafe fn prepare(&self, number: usize, desk: &mut Desk) {
         if self.rows[number].cost > 0 {
             // SAFETY: passed on to the caller.
-            unsafe { self.prepare_wet(number, report) }
+            unsafe { self.prepare_wet(number, desk) }
         }
     }
 
     #[inline(never)]
-    unsafe fn prepare_wet(&self, number: usize, report: &mut Report) {
+    unsafe fn prepare_wet(&self, number: usize, desk: &mut Desk) {
         let (lattice, row) = (self.lattice, &self.rows[number]);
         let first @ [_, y, z] = lattice.frame.first(number);
         let word = |x: i32| lattice.frame.word(first) + x as isize;
         // SAFETY: preparing writes only what arrives from dry cells, and those read nothing.
         let links = |x: i32| unsafe { self.populations.links([x, y, z]) };
-        if let Some(next) = self.rows.get(number + 1) {
-            next.runs_of(Kind::Interface).for_each(|run| self.populations.prefetch([run.start, y + 1, z]));
-        }
-        for &(x, solids) in row.walls.iter().filter(|&&(x, _)| lattice.marks.get(word(x)).tag.is_wet()) {
-            directions(solids).for_each(|d| links(x).set_arriving(d, links(x).left(d)));
-        }
-        for x in row.runs_of(Kind::Interface).flat_map(|run| run.cells()) {
-            self.exchange([x, y, z], links(x), report);
-            if self.terms.source > 0.0 {
-                self.release(word(x), &mut report.tally);
+        self.ask_for_rows(number);
+        self.look_ahead(number + AHEAD);
+        row.wet_walls(|x, solids| bits(solids).for_each(|d| links(x).set_arriving(d, links(x).left(d))));
+        for run in row.runs_of(Kind::Interface) {
+            for x in run.cells() {
+                // SAFETY: passed on to the caller.
+                unsafe { self.enlist([x, y, z], desk) };
+                if self.terms.source > 0.0 {
+                    self.release(word(x), &mut desk.report.tally);
+                }
             }
         }
         if let Some(dissolved) = &lattice.dissolved {
             for run in row.runs_of(Kind::Liquid) {
-                run.cells().for_each(|x| self.carry(word(x), links(x), dissolved, &mut report.tally));
+                run.cells().for_each(|x| self.carry(word(x), links(x), dissolved, &mut desk.report.tally));
             }
+        }
+    }
+
+    /// Asks for what a later row will need.
+    #[inline(always)]
+    fn look_ahead(&self, number: usize) {
+        let (Lattice { frame, marks, masses, densities, .. }, all) = (self.lattice, self.populations);
+        let Some(row) = self.rows.get(number) else { return };
+        let [_, y, z] = frame.first(number);
+        for run in row.runs_of(Kind::Interface) {
+            for x in run.cells().step_by(LINE / size_of::<f64>()) {
+                let word = frame.word([x, y, z]);
+                each!(d in directions all.prefetch([x, y, z], d));
+                for beyond in [frame.strides[2] - 2, frame.strides[2] + 2, 2 * frame.strides[2], 2 * frame.strides[1]] {
+                    marks.prefetch(word + beyond);
+                }
+                masses.prefetch(word);
+                densities.prefetch(word);
+            }
+        }
+        if row.walls.len() <= 2 {
+            row.wet_walls(|x, solids| bits(solids).for_each(|d| all.prefetch([x, y, z], d)));
         }
     }
 }

@@ -8,7 +8,7 @@ use super::{Lab, compare, number, rows};
 use crate::host::root;
 use crate::report;
 
-fn keep_picture(lab: &Lab, example: &str) -> Result<()> {
+pub fn keep_picture(lab: &Lab, example: &str) -> Result<()> {
     fs::copy(lab.output(example, "picture1.png"), root().join(format!("docs/lbm-{example}.png")))?;
     Ok(())
 }

@@ -3,9 +3,11 @@
 mod channel;
 mod drag;
 mod examples;
+mod foam;
 mod laminar;
 mod order;
 mod porous;
+mod surface;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -39,10 +41,26 @@ pub enum Check {
     Channel,
     /// The agglomerates and the porous duct. It redraws their pictures
     Examples,
+    /// The mass of a liquid and the amount of a gas, over 10,000 steps
+    Conservation,
+    /// Drops and bubbles at rest, against Laplace's law
+    Laplace,
+    /// Drops on a wall, against their contact angles
+    Wetting,
+    /// A collapsing column, against Martin and Moyce
+    DamBreak,
+    /// Rising bubbles, against Bhaga and Weber
+    Rise,
+    /// A bubble in a supersaturated melt, against Scriven
+    Growth,
+    /// A foam on one rank, on eight and after a restart. It needs `maquette` beside `maquette-lbm`, and redraws its picture
+    Foam,
+    /// The drop and the six bubbles. It redraws their pictures
+    Splashes,
 }
 
 pub fn run(data: PathBuf, binary: Option<PathBuf>, checks: &[Check]) -> Result<bool> {
-    let binary = binary.map_or_else(build, Ok)?.canonicalize().context("there is no such maquette-lbm")?;
+    let binary = binary.map_or_else(|| build_solver("maquette").and_then(|_| build()), Ok)?.canonicalize().context("there is no such maquette-lbm")?;
     let lab = Lab { binary, data: data.canonicalize()?, folder: shell_in("flow")?.current_dir() };
     checks.iter().try_fold(true, |all_met, check| {
         let run = match check {
@@ -56,6 +74,14 @@ pub fn run(data: PathBuf, binary: Option<PathBuf>, checks: &[Check]) -> Result<b
             Check::Creeping => drag::creeping,
             Check::Channel => channel::run,
             Check::Examples => examples::run,
+            Check::Conservation => foam::conservation,
+            Check::Laplace => surface::laplace,
+            Check::Wetting => surface::wetting,
+            Check::DamBreak => surface::dam_break,
+            Check::Rise => surface::rise,
+            Check::Growth => surface::growth,
+            Check::Foam => foam::foam,
+            Check::Splashes => foam::splashes,
         };
         Ok(run(&lab)? && all_met)
     })
@@ -90,6 +116,14 @@ impl Lab {
         let mut command = self.command("run");
         command.arg(root().join(format!("examples/lbm/{name}.toml")));
         command
+    }
+
+    /// The same command on a simulated machine, whose ranks do not spin while they wait.
+    fn on_ranks(&self, ranks: u32, command: &Command) -> Command {
+        let mut launcher = Command::new(self.binary.with_file_name("maquette"));
+        launcher.current_dir(&self.folder).args(["run", "-m", "sr8000", "-n", &ranks.to_string(), "--"]);
+        launcher.arg(command.get_program()).args(command.get_args());
+        launcher
     }
 
     /// Runs an example with some changes, and returns its summary.

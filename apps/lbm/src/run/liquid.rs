@@ -25,9 +25,9 @@ pub struct Liquid {
     gravity: [f64; 3],
     /// The bounds of each part of the liquid that rests on the floor.
     pools: Vec<Bounds>,
-    /// The most that gravity can give a unit of mass, and the liquid's longest side.
+    /// The most that gravity can give a unit of mass, and the liquid's depth.
     fall: f64,
-    length: f64,
+    depth: f64,
 }
 
 /// The least and the most of a linear function on a box.
@@ -77,12 +77,12 @@ impl Liquid {
         parts.extend(parts.is_empty().then_some(domain));
         let (gravity, down) = (case.domain.acceleration.si(), vertical(case.domain.acceleration.si(), lattice));
         let fall = parts.iter().map(|part| range(gravity, &domain)[1] - range(gravity, part)[0]).fold(0.0, f64::max);
-        let length = parts.iter().flat_map(Bounds::size).fold(0.0, f64::max);
+        let depth = parts.iter().map(|part| part.size()[down]).fold(0.0, f64::max);
         let above = |part: &Bounds| {
             if gravity[down] < 0.0 { part.min[down] - domain.min[down] } else { domain.max[down] - part.max[down] }
         };
         parts.retain(|part| !lattice.periodic[down] && above(part) < lattice.spacing / 2.0 && gravity != [0.0; 3]);
-        Ok(Some(Self { liquid, gas, tension, gravity, pools: parts, fall, length }))
+        Ok(Some(Self { liquid, gas, tension, gravity, pools: parts, fall, depth }))
     }
 
     pub fn notes(&self) -> impl Iterator<Item = String> {
@@ -97,7 +97,7 @@ impl Liquid {
     pub fn speed(&self, case: &Case, cell: f64) -> f64 {
         let film = case.surface.as_ref().and_then(|surface| surface.disjoining.as_ref());
         let pressure = (self.tension / cell).max(film.map_or(0.0, |film| film.pressure.si()));
-        let swelling = case.dissolved.as_ref().map_or(0.0, |gas| gas.source.0 * self.length);
+        let swelling = case.dissolved.as_ref().map_or(0.0, |gas| gas.source.0 * self.depth);
         (2.0 * self.fall).sqrt().max(0.5 * (pressure / case.fluid.density).sqrt()).max(swelling)
     }
 

@@ -23,7 +23,7 @@ fn whole(plan: &Plan) -> Block<3> {
 
 /// Collective.
 pub fn mesh(world: &World, solver: &Solver, plan: &Plan, path: &Path) -> Result<()> {
-    let mesh = Mesh::new(world, solver.block(), whole(plan), |cell| solver.fill(cell));
+    let mesh = Mesh::new(world, solver.block(), whole(plan), &|cell| solver.fill(cell));
     on_root(world, || Ok(mesh.write(path, plan.lattice.corner, plan.lattice.spacing)?))
 }
 
@@ -35,12 +35,12 @@ pub fn picture(world: &World, solver: &Solver, case: &Case, plan: &Plan, wanted:
         Some(layer) => kept.size[axis] = layer + 1,
         None => {}
     }
-    let liquid = Mesh::new(world, solver.block(), kept, |cell| solver.fill(cell));
+    let liquid = Mesh::new(world, solver.block(), kept, &|cell| solver.fill(cell));
     let (name, liquid) = if wanted.show == Shown::Surface { ("surface", liquid.opened()) } else { ("liquid", liquid) };
     // A mould would hide all that is in it.
     let is_shown = !case.bodies.is_empty() && case.bodies.iter().all(|body| !body.inside);
     let solid =
-        is_shown.then(|| Mesh::new(world, solver.block(), kept, |cell| Some(solver.fill(cell).is_none().into())));
+        is_shown.then(|| Mesh::new(world, solver.block(), kept, &|cell| Some(solver.fill(cell).is_none().into())));
     let title = format!("{name} at {} s", short(solver.steps() as f64 * plan.scales.step));
     let meshes = [(&solid.unwrap_or_default(), SOLID), (&liquid, LIQUID)];
     on_root(world, || Ok(Scene { title: &title, size: plan.lattice.size, up, meshes: &meshes }.write(path)?))

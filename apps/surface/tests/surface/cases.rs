@@ -43,13 +43,13 @@ pub fn at_rest(setup: &Setup, shape: impl Fn([f64; 3]) -> f64 + Sync) -> Solver 
     Solver::new(&World::alone(), setup, None, &Shape(shape, |_| Cell::REST)).unwrap()
 }
 
-struct Post;
+pub struct Post;
 
 impl Obstacles for Post {
     fn cells(&self, start: [i64; 3], size: [usize; 3]) -> Vec<u32> {
-        let cells = Block { start: start.map(|index| index as usize), size };
+        let cells = Block { start: start.map(|index| (index + 1) as usize), size };
         let body = |x: usize, y: usize, z: usize| {
-            if (12..15).contains(&x) && (7..11).contains(&y) && z < 7 { 0 } else { FLUID }
+            if (13..16).contains(&x) && (8..12).contains(&y) && z < 8 { 0 } else { FLUID }
         };
         cells.rows().flat_map(|[x, y, z]| (x..x + size[0]).map(move |x| body(x, y, z))).collect()
     }

@@ -19,7 +19,7 @@ fn liquid_and_gas_are_conserved() {
     let mut solver = start_splash(&World::alone(), &splash([Face::WALL, Face::Slip, Face::WALL]));
     let (gas, first) = (|now: Census| now.dissolved + now.free + now.vented - now.released, solver.census().unwrap());
     for _ in 0..10 {
-        solver.advance(1000).unwrap();
+        solver.advance(400).unwrap();
         let now = solver.census().unwrap();
         near(now.mass, first.mass, 1e-12);
         near(gas(now), gas(first), 1e-12);

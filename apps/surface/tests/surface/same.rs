@@ -1,10 +1,10 @@
-//! The same bits on any ranks and threads, and after a restart.
+//! The same bits on any ranks, threads and vectors, and after a restart; and without gas, the other solver's flow.
 
-use maquette_boltzmann::{Face, Precision};
+use maquette_boltzmann::{self as boltzmann, Cell, Face, Isa, Precision};
 use maquette_grid::{Split, World};
-use maquette_surface::Setup;
+use maquette_surface::{Setup, Solver};
 
-use crate::cases::{splash, start_splash};
+use crate::cases::{Post, Shape, splash, start_splash};
 
 /// The checkpoint and the readings after 400 steps, and whether the cuts moved. It may be saved and restored on the way.
 fn outcome(setup: &Setup, ranks: [usize; 3], threads: usize, pause: Option<u64>) -> (Vec<u8>, String, bool) {
@@ -40,6 +40,30 @@ fn check(setup: &Setup) {
         has_moved |= other.2;
     }
     assert!(has_moved);
+}
+
+#[test]
+fn with_every_instruction_set_that_fuses() {
+    let outcomes = Vec::from_iter(Isa::available().into_iter().filter(|isa| isa.fuses()).map(|isa| {
+        let mut setup = splash([Face::WALL, Face::Slip, Face::WALL]);
+        setup.flow.isa = isa;
+        outcome(&setup, [1; 3], 1, None)
+    }));
+    assert!(outcomes.iter().all(|outcome| *outcome == outcomes[0]));
+}
+
+#[test]
+fn a_full_tank_flows_as_it_does_with_no_surface() {
+    let (world, mut setup) = (World::alone(), splash([Face::Periodic, Face::Slip, Face::WALL]));
+    setup.flow.force[0] = 1e-4;
+    let mut plain = boltzmann::Solver::new(&world, &setup.flow, Some(&Post)).unwrap();
+    let mut free = Solver::new(&world, &setup, Some(&Post), &Shape(|_| 9.0, |_| Cell::REST)).unwrap();
+    plain.advance(101);
+    free.advance(101).unwrap();
+    for (cell, site) in plain.cells(plain.block()).into_iter().zip(free.sites(free.block())) {
+        let [one, other] = [cell, site.map(|site| site.cell)].map(|cell| cell.map_or([9.0; 3], |cell| cell.velocity));
+        assert!((0..3).all(|axis| (one[axis] - other[axis]).abs() < 1e-8), "{one:?}, {other:?}");
+    }
 }
 
 #[test]
