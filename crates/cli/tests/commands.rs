@@ -139,12 +139,15 @@ fn srun_runs_tasks_in_a_job_and_outside_one() {
         Unable to create step for job 4: Only allocated 1 nodes asked for 2
         $ srun -Q sh -c 'trap "echo warned > heard" USR1; echo $SLURM_JOB_ID > id; while :; do sleep 0.05; done' 2> /dev/null & await id; scancel -s USR1 5; await heard; scancel 5; wait $!; echo $?
         143
+        $ srun -Q srun hostname
+        node0
         $ settle; sacct -XnP -o State
         COMPLETED
         FAILED
         COMPLETED
         FAILED
         CANCELLED
+        COMPLETED
         "#,
     );
 }

@@ -52,13 +52,18 @@ fn head(file: &Path, most: u64) -> Option<Vec<u8>> {
     Some(bytes)
 }
 
+/// It holds an MPI library without being an MPI program, and so do the commands that are links to it.
+fn is_maquette(file: &Path) -> bool {
+    file.canonicalize()
+        .is_ok_and(|file| file.ends_with("maquette") || std::env::current_exe().is_ok_and(|it| it == file))
+}
+
 fn imports_mpi(file: &Path) -> bool {
-    inspect(file).is_ok_and(|found| found.uses_mpi())
+    !is_maquette(file) && inspect(file).is_ok_and(|found| found.uses_mpi())
 }
 
 fn loads_mpi(file: &Path) -> bool {
-    let is_maquette = file.canonicalize().ok() == std::env::current_exe().ok();
-    !is_maquette
+    !is_maquette(file)
         && head(file, LONGEST_BINARY)
             .is_some_and(|it| it.starts_with(b"\x7fELF") && memmem::find(&it, SIGN_IN_BINARY.as_bytes()).is_some())
 }
