@@ -113,26 +113,32 @@ impl Group {
         unsafe { libc::kill(if all { -self.0 } else { self.0 }, signal) };
     }
 
-    /// Waits until all of the group sleeps, and says whether the script has ended instead.
+    /// Its processes, each with the counts of what it has read and written.
+    fn progress(self) -> Vec<(Pid, Vec<u8>)> {
+        // SAFETY: it takes no pointers.
+        let members = all_processes().filter(|pid| unsafe { libc::getpgid(pid.as_raw_pid()) } == self.0);
+        members.map(|pid| (pid, fs::read(format!("/proc/{}/io", pid.as_raw_pid())).unwrap_or_default())).collect()
+    }
+
+    /// Stops the group at a moment when all of it sleeps, and says whether the script has ended instead.
     pub fn ends_before_resting(self, patience: Duration) -> bool {
-        let (began, mut before) = (Instant::now(), None);
-        loop {
-            // SAFETY: it takes no pointers.
-            let members = all_processes().filter(|pid| unsafe { libc::getpgid(pid.as_raw_pid()) } == self.0);
-            let members = Vec::from_iter(members);
-            let is_asleep = members.iter().all(|&pid| matches!(status(pid), Some(('S' | 'T' | 't', _))));
-            if matches!(Pid::from_raw(self.0).and_then(status), None | Some(('Z' | 'X', _))) {
-                return true;
-            }
-            // The processes are looked at one after another, so it takes two looks that agree.
-            if is_asleep && before.as_ref() == Some(&members) || began.elapsed() > patience {
+        let began = Instant::now();
+        while !matches!(Pid::from_raw(self.0).and_then(status), None | Some(('Z' | 'X', _))) {
+            if began.elapsed() > patience {
                 return false;
             }
-            if !is_asleep {
-                thread::sleep(Duration::from_millis(2));
+            let before = self.progress();
+            if before.iter().all(|member| matches!(status(member.0), Some(('S' | 'T' | 't', _)))) {
+                // It may have woken since, and only a look at the stopped group can tell.
+                self.signal(libc::SIGSTOP, true);
+                if !before.is_empty() && self.progress() == before {
+                    return false;
+                }
+                self.signal(libc::SIGCONT, true);
             }
-            before = is_asleep.then_some(members);
+            thread::sleep(Duration::from_millis(5));
         }
+        true
     }
 
     /// Kills the group, and then each generation that left it, as its parents' deaths hand it to this process.

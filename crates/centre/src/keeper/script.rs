@@ -23,7 +23,7 @@ const GRACE: Duration = Duration::from_secs(2);
 /// The least time between two measurements of the work folder.
 const WEIGHING: Duration = Duration::from_millis(100);
 /// How long a script that is to run again may first go on, if it does not come to rest.
-const LAST_WORDS: Duration = Duration::from_millis(300);
+const LAST_WORDS: Duration = Duration::from_millis(700);
 
 /// Does not wait for the other end of a named pipe.
 fn open(path: &Path, options: &mut fs::OpenOptions, flags: OFlags) -> io::Result<File> {
