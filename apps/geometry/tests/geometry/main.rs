@@ -2,6 +2,7 @@
 
 mod bodies;
 mod files;
+mod shares;
 mod support;
 mod surfaces;
 mod volumes;

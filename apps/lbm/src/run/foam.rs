@@ -74,7 +74,7 @@ impl Outcome {
     }
 
     pub fn print(&self, console: &Console) {
-        let [mass, gas] = ["mass_drift", "gas_drift"].map(|name| self.0[name]);
+        let [mass, gas] = ["mass_drift", "gas_drift"].map(|name| self.0[name].max(f64::EPSILON));
         if self.0["bubbles"] > 0.0 {
             let (count, mean, porosity) =
                 (self.0["bubbles"], Length::new(self.0["mean_diameter"]), 100.0 * self.0["porosity"]);

@@ -14,6 +14,12 @@ fn the_rate_is_the_updates_over_the_time() {
 }
 
 #[test]
+fn a_dam_break_counts_only_its_wet_cells() {
+    let rates = Desk::case("").json("bench --size 20 --case dam-break --steps 1");
+    near(rates["mlups"].clone(), 8.0 * 20.0 * 16.0 * 1e-6 / rates["seconds"].as_f64().unwrap(), 1e-9);
+}
+
+#[test]
 fn a_size_that_cannot_run_is_refused() {
     let desk = Desk::case("");
     desk.refuses("bench --size 0", &["whole number of cells"]);

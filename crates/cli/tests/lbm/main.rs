@@ -9,3 +9,4 @@ mod permeability;
 mod refusals;
 mod results;
 mod support;
+mod surface;

@@ -1,26 +1,33 @@
-//! The cases of `docs/lbm.md` and of `examples/lbm`.
+//! The cases of the manuals and of `examples/lbm`.
 
 use std::fs;
 
 use crate::support::{Desk, repository};
 
-fn block(start: &str) -> String {
-    let page = fs::read_to_string(repository("docs/lbm.md")).unwrap();
+fn block(page: &str, start: &str) -> String {
+    let page = fs::read_to_string(repository(page)).unwrap();
     let mut blocks = page.split("```").filter_map(|block| block.split_once('\n'));
     blocks.find(|(_, body)| body.starts_with(start)).unwrap().1.to_owned()
 }
 
 #[test]
-fn the_first_case_prints_what_the_manual_shows() {
-    let shown = block("$ maquette-lbm run ");
+fn the_first_cases_print_what_the_manuals_show() {
+    check_first_case("docs/lbm.md", "post.toml");
+    check_first_case("docs/lbm-surface.md", "column.toml");
+}
+
+fn check_first_case(page: &str, name: &str) {
+    let shown = block(page, "$ maquette-lbm run ");
     let (line, shown) = shown.strip_prefix("$ maquette-lbm ").unwrap().split_once('\n').unwrap();
-    let output = Desk::with("post.toml", block("fluid = ")).command(line).output().unwrap();
+    let output = Desk::with(name, block(page, "fluid = ")).command(line).output().unwrap();
     // The last digits depend on the processor, and the times on the host.
     let steady = |text: &str| {
         let lines = text.lines().filter(|line| !line.starts_with("expected") && !line.starts_with("speed"));
-        Vec::from_iter(
-            lines.map(|line| line.chars().take(if line.contains("force") { 23 } else { 80 }).collect::<String>()),
-        )
+        Vec::from_iter(lines.map(|line| {
+            line.chars()
+                .take(if line.contains("force") || line.starts_with("conserved") { 23 } else { 80 })
+                .collect::<String>()
+        }))
     };
     assert_eq!(steady(&String::from_utf8(output.stdout).unwrap()), steady(shown));
 }
