@@ -24,6 +24,11 @@ pub enum Error {
          help: ask for a looser tolerance, or a higher precision"
     )]
     Stalled { residual: f64, tolerance: f64 },
+    #[error(
+        "the true residual stays at {residual:.1e}, so the operator is singular or nearly so\n\
+         help: use another mass, or another boundary in time"
+    )]
+    Singular { residual: f64 },
     #[error("the source is not finite\nhelp: look for a NaN or an overflow in what made it")]
     Source,
     #[error("the solver was stopped")]

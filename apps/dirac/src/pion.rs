@@ -1,6 +1,6 @@
 //! Point propagators, and the pion's correlator and effective mass.
 
-use maquette_gauge::{Complex64, Site, TIME};
+use maquette_gauge::{Complex64, Site, TIME, sites_of};
 use maquette_grid::ExactSum;
 
 use crate::{Convergence, Error, Solver, Spinor, Watch};
@@ -23,9 +23,9 @@ pub fn correlator_share(solver: &Solver, origin: Site) -> Vec<f64> {
     let (block, times) = (lattice.block(), lattice.size()[TIME]);
     let mut sums = vec![ExactSum::default(); times];
     let slices = lattice.workers().map(block.size[TIME], &|slice| {
-        let [x, y, z, t] = block.start;
-        let sites = crate::shape::points([block.size[0], block.size[1], block.size[2], 1]);
-        let spinors = sites.map(|within| solver.solution([x + within[0], y + within[1], z + within[2], t + slice]));
+        let mut layer = block;
+        (layer.start[TIME], layer.size[TIME]) = (block.start[TIME] + slice, 1);
+        let spinors = sites_of(layer).map(|site| solver.solution(site));
         ExactSum::from_iter(spinors.map(|spinor| spinor.as_flattened().iter().map(Complex64::norm_sqr).sum()))
     });
     for (time, sum) in (block.start[TIME]..).zip(slices) {

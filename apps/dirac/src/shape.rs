@@ -23,9 +23,7 @@ pub struct Shape {
 
 /// Every point of a box, with axis 0 fastest.
 pub fn points(size: [usize; 4]) -> impl Iterator<Item = [usize; 4]> {
-    maquette_grid::Block { start: [0; 4], size }
-        .rows()
-        .flat_map(move |[_, y, z, t]| (0..size[0]).map(move |x| [x, y, z, t]))
+    maquette_gauge::sites_of(maquette_grid::Block { start: [0; 4], size })
 }
 
 impl Shape {

@@ -16,6 +16,8 @@ const FALL: f64 = 1e-3;
 const SCALED_BITS: i32 = 20;
 /// The solver gives up after this many updates in a row that leave the true residual above half of its lowest.
 const PATIENCE: usize = 4;
+/// A residual that stays above this is more than rounding explains.
+const SINGULAR: f64 = 1e-2;
 /// The watcher is called after at most this many iterations.
 const BATCH: usize = 16;
 
@@ -109,6 +111,8 @@ impl Solver {
             if state.iterations >= most_iterations || !state.residual.is_finite() {
                 let Convergence { iterations, residual } = state;
                 return Err(Error::Unconverged { method, residual, iterations, tolerance });
+            } else if fruitless == PATIENCE && state.residual > SINGULAR {
+                return Err(Error::Singular { residual: state.residual });
             } else if fruitless == PATIENCE {
                 return Err(Error::Stalled { residual: state.residual, tolerance });
             }

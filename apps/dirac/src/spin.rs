@@ -4,6 +4,7 @@
 
 use std::hint::black_box;
 
+use maquette_gauge::GAMMAS;
 use maquette_simd::{Real, Simd, SimdBase, SimdFloat, Vector, load, store};
 
 /// The vectors of a spinor: spin, colour, and real before imaginary.
@@ -13,9 +14,6 @@ pub const HALF: usize = 12;
 /// The vectors of a link's first two rows.
 pub const LINK: usize = 12;
 pub const DIRECTIONS: usize = 8;
-
-/// The first two rows of each γ_μ have one entry each: its column, and which power of i it is.
-const GAMMAS: [[(usize, usize); 2]; 4] = [[(3, 1), (2, 1)], [(3, 2), (2, 0)], [(2, 1), (3, 3)], [(2, 0), (3, 0)]];
 
 /// The lower spin that a direction's projector adds to an upper one, and the power of i that it does so with.
 #[inline(always)]

@@ -93,8 +93,7 @@ impl Lattice {
 
     /// This rank's sites, in order.
     pub fn sites(&self) -> impl Iterator<Item = Site> + use<> {
-        let length = self.block.size[0];
-        self.block.rows().flat_map(move |[x, y, z, t]| (x..x + length).map(move |x| [x, y, z, t]))
+        sites_of(self.block)
     }
 
     /// The site that is `steps` along an axis, wrapping around.
@@ -102,6 +101,11 @@ impl Lattice {
         let moved = (site[axis] as isize + steps).rem_euclid(self.size()[axis] as isize) as usize;
         from_fn(|other| if other == axis { moved } else { site[other] })
     }
+}
+
+/// A block's sites, in order.
+pub fn sites_of(block: Block<4>) -> impl Iterator<Item = Site> {
+    block.rows().flat_map(move |[x, y, z, t]| (x..x + block.size[0]).map(move |x| [x, y, z, t]))
 }
 
 /// Whether a site's coordinates have an odd sum.

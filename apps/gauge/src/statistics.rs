@@ -16,7 +16,7 @@ const ENOUGH: f64 = 25.0;
 pub struct Estimate {
     /// The value.
     pub value: f64,
-    /// NaN, or `null` in JSON, from a single measurement.
+    /// NaN, or `null` in JSON, from a single measurement. Infinite if leaving one out leaves a function with no value.
     pub error: f64,
     /// The integrated autocorrelation time, in measurements. It is ½ if they are independent, and never taken as less.
     pub tau: f64,
@@ -61,7 +61,11 @@ pub fn jackknife(chain: &[impl AsRef<[f64]>], function: impl Fn(&[f64]) -> f64) 
         (count - 1.0) * (value - function(&others))
     };
     let influences = Vec::from_iter(chain.iter().map(|row| if count > 1.0 { influence(row.as_ref()) } else { 0.0 }));
-    Estimate { value, ..mean(&influences) }
+    let found = mean(&influences);
+    match count > 1.0 && found.error.is_nan() {
+        true => Estimate { value, error: f64::INFINITY, reliable: false, ..found },
+        false => Estimate { value, ..found },
+    }
 }
 
 /// The error of a mean from bins of this many measurements, taken as independent. A last, partial bin is left out.
@@ -86,9 +90,12 @@ impl Estimate {
 impl fmt::Display for Estimate {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { value, error, .. } = *self;
+        if error == f64::INFINITY {
+            return out.pad("lost in the noise");
+        }
         let exponent = value.abs().max(error).log10().floor();
         let decimals = |error: f64| (1.0 - error.log10().floor()).clamp(0.0, 17.0) as usize;
-        out.pad(&match (error > 0.0 && error.is_finite(), (-4.0..6.0).contains(&exponent) || !exponent.is_finite()) {
+        out.pad(&match (error > 0.0, (-4.0..6.0).contains(&exponent) || !exponent.is_finite()) {
             (true, true) => format!("{value:.0$} ± {error:.0$}", decimals(error)),
             (true, false) => {
                 let [value, error] = [value, error].map(|number| number / 10_f64.powf(exponent));

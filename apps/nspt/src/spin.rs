@@ -1,19 +1,20 @@
 //! Dirac matrices, and the work on spinors at a site.
 //!
-//! γ is (0, e; e†, 0), with e = −iσ in space and 1 in time. So 1 ± γ is H†H, where H = (1, ±e) halves a spinor.
+//! γ is the conjugate of [`GAMMAS`]: (0, e; e†, 0), with e = −iσ in space and 1 in time. So 1 ± γ is H†H, where
+//! H = (1, ±e) halves a spinor.
 
-use maquette_gauge::Complex64;
+use maquette_gauge::{Complex64, GAMMAS};
 
 use crate::lanes::{Colour, Matrix, Spinor, vectorised};
 
-const ONE: Complex64 = Complex64::ONE;
-const MINUS: Complex64 = Complex64::new(-1.0, 0.0);
-const I: Complex64 = Complex64::I;
-const MINUS_I: Complex64 = Complex64::new(0.0, -1.0);
-
 /// For each axis and each row of e, the column and the value of its one entry.
-pub const BLOCKS: [[(usize, Complex64); 2]; 4] =
-    [[(1, MINUS_I), (0, MINUS_I)], [(1, MINUS), (0, ONE)], [(0, MINUS_I), (1, I)], [(0, ONE), (1, ONE)]];
+pub const BLOCKS: [[(usize, Complex64); 2]; 4] = [block(0), block(1), block(2), block(3)];
+
+const fn block(axis: usize) -> [(usize, Complex64); 2] {
+    let powers = [Complex64::ONE, Complex64::new(0.0, -1.0), Complex64::new(-1.0, 0.0), Complex64::I];
+    let [(first, a), (second, b)] = GAMMAS[axis];
+    [(first - 2, powers[a]), (second - 2, powers[b])]
+}
 
 pub type Half = [Colour; 2];
 

@@ -1,13 +1,18 @@
 //! Long runs of steps: progress, checkpoints, Ctrl-C and restarts.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use maquette_grid::{Decomposition, SharedFile, Split, World, checkpoint};
 use maquette_terminal::{Console, Interrupt, on_root};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+/// The file of a run's results, which has its settings too.
+pub const SUMMARY: &str = "summary.json";
+const ELSE: &str = "give another --output, or pass --fresh to replace it";
 
 /// What each step measured, from the first on. A step may measure nothing.
 pub type History = Vec<Vec<f64>>;
@@ -99,7 +104,7 @@ impl Run<'_> {
         &self.folder
     }
 
-    /// The steps that a restart goes on from.
+    /// The steps of the run that the folder holds, which this one goes on from or repeats.
     pub fn history(&self) -> &[Vec<f64>] {
         &self.history
     }
@@ -118,20 +123,19 @@ impl Run<'_> {
         self.folder.join("checkpoint")
     }
 
-    /// The history to go on from.
+    /// The history of the run in the folder, if this run may take its place.
     fn earlier(&self) -> Result<History> {
-        const ELSE: &str = "give another --output, or pass --fresh to replace it";
         let (path, folder, restart) = (self.checkpoint(), self.folder.display(), self.options.restart);
         if self.options.fresh || !path.exists() {
             ensure!(!restart, "there is no {}\nhelp: leave out --restart, or check --output", path.display());
-            return Ok(Vec::new());
+            return if self.options.fresh { Ok(()) } else { self.check_summary() }.map(|()| Vec::new());
         }
         let notes: Result<Notes, _> = serde_json::from_slice(&checkpoint::describe(&path)?.header);
         let is_alike = |notes: &Notes| notes.settings.iter().map(|s| &s.0).eq(self.settings.iter().map(|s| &s.0));
         let notes = notes.ok().filter(is_alike);
         let notes = notes.with_context(|| format!("{folder} holds a run of another command\nhelp: {ELSE}"))?;
         if let Some(((key, old), (_, new))) = notes.settings.iter().zip(&self.settings).find(|(old, new)| old != new) {
-            bail!("{folder} holds a run whose {key} is {old}, and this run's is {new}\nhelp: match it, {ELSE}");
+            return Err(self.differs(key, old, new));
         }
         let (done, steps) = (notes.history.len() as u64, self.steps);
         ensure!(done <= steps, "{folder} holds {done} steps, and this run has {steps}\nhelp: ask for more, {ELSE}");
@@ -139,17 +143,46 @@ impl Run<'_> {
             restart || notes.is_finished,
             "{folder} holds an unfinished run\nhelp: pass --restart to go on with it, or --fresh to start again"
         );
-        let kept = notes.history.into_iter().filter(|_| restart);
-        Ok(kept.map(|step| step.into_iter().map(f64::from_bits).collect()).collect())
+        Ok(notes.history.into_iter().map(|step| step.into_iter().map(f64::from_bits).collect()).collect())
+    }
+
+    /// A run with no checkpoint is known by its results.
+    fn check_summary(&self) -> Result<()> {
+        let Ok(bytes) = fs::read(self.folder.join(SUMMARY)) else { return Ok(()) };
+        let summary: Value = serde_json::from_slice(&bytes).unwrap_or_default();
+        self.settings.iter().try_for_each(|(key, new)| {
+            let foreign = || format!("{} holds the {SUMMARY} of another command\nhelp: {ELSE}", self.folder.display());
+            let old = summary.get(key.replace('-', "_")).with_context(foreign)?;
+            if *old == new.parse::<Value>()? { Ok(()) } else { Err(self.differs(key, &old.to_string(), new)) }
+        })
+    }
+
+    fn differs(&self, key: &str, old: &str, new: &str) -> anyhow::Error {
+        let folder = self.folder.display();
+        anyhow!("{folder} holds a run whose {key} is {old}, and this run's is {new}\nhelp: match it, {ELSE}")
+    }
+
+    /// So that nothing of the run before passes for this one's. Collective.
+    fn forget_earlier(&mut self) -> Result<()> {
+        self.history.clear();
+        if !self.is_fresh() {
+            return Ok(());
+        }
+        let stale = [self.checkpoint(), self.folder.join(SUMMARY)];
+        let remove =
+            |path: &PathBuf| fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()));
+        on_root(self.world, || stale.iter().filter(|path| path.exists()).try_for_each(remove))
     }
 
     /// Takes the steps that are left. On Ctrl-C it saves the run and fails. Collective.
     pub fn complete(&mut self, console: &Console, chain: &mut dyn Chain) -> Result<History> {
-        let first = self.history.len() as u64;
         if self.is_restart() {
             chain.load(&self.checkpoint())?;
-            console.row("Restart", format!("after step {first} of {}", self.steps));
+            console.row("Restart", format!("after step {} of {}", self.history.len(), self.steps));
+        } else {
+            self.forget_earlier()?;
         }
+        let first = self.history.len() as u64;
         let (interrupt, mut progress, mut saved) = (Interrupt::watch()?, console.progress("Running"), Instant::now());
         for step in first..self.steps {
             let status = format!("step {} of {} {}", step + 1, self.steps, chain.status(&self.history));

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use maquette_gauge::{Archive, Container, GaugeField};
 use maquette_grid::World;
-use maquette_terminal::{Interrupt, on_root};
+use maquette_terminal::Interrupt;
 
 use crate::measure::Described;
 use crate::options::Common;
@@ -34,7 +34,7 @@ impl Convert {
     pub fn execute(&self, world: &World) -> Result<()> {
         let (console, mut archive) = (self.common.console(world)?, Archive::open(world, &self.from)?);
         let format = self.storage.format(self.usual(archive.format().container))?;
-        on_root(world, || self.check_target())?;
+        self.common.check_target(world, &self.to, self.force)?;
         if self.ignore_checksum {
             archive.ignore_checksum();
         }
@@ -60,13 +60,5 @@ impl Convert {
             _ if read == Container::Nersc => Container::Ildg,
             _ => Container::Nersc,
         }
-    }
-
-    fn check_target(&self) -> Result<()> {
-        let (to, name) = (&self.to, self.to.display());
-        ensure!(!to.exists() || to.is_file(), "{name} is not a plain file\nhelp: name the file to write");
-        ensure!(!to.exists() || self.force, "{name} exists\nhelp: give another name, or pass --force to replace it");
-        ensure!(self.common.json.as_ref() != Some(to), "{name} is named twice\nhelp: give --json another name");
-        Ok(())
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod chain;
 mod convert;
+mod files;
 mod heat_bath;
 mod loops;
 mod measure;

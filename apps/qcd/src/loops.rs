@@ -129,7 +129,10 @@ impl LoopMeans {
     }
 
     pub fn plot(&self) -> Option<Plot> {
-        let caption = format!("Means of Re Tr U / 3 over {} fields, with one standard error.", self.loop_measurements);
+        let count = self.loop_measurements;
+        let caption = format!(
+            "Means of Re Tr U / 3 over {count} fields, with one standard error. Those lost in it are left out."
+        );
         let plot = Plot::new("Wilson loops", &caption, ("T", Scale::Linear), ("W(R, T)", Scale::Logarithmic));
         let add = |plot: Plot, row: &[Loop]| {
             plot.estimates(&format!("R = {}", row[0].r), row.iter().map(|found| (found.t as f64, found.mean)))

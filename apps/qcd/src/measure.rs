@@ -2,14 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use maquette_gauge::{Archive, Estimate, Format, GaugeField, Means, by, statistics};
-use maquette_grid::World;
+use anyhow::{Result, ensure};
+use maquette_gauge::{Archive, Estimate, Format, GaugeField, Means, statistics};
+use maquette_grid::{SharedFile, World};
 use maquette_terminal::Console;
 use serde::Serialize;
 
+use crate::files::{open_all, repeat};
 use crate::loops::{LoopMeans, LoopOptions};
-use crate::options::{Common, describe};
+use crate::options::{Common, describe, ending_in};
 
 #[derive(Debug, clap::Args)]
 pub struct Measure {
@@ -19,15 +20,10 @@ pub struct Measure {
     #[command(flatten)]
     loops: LoopOptions,
     /// Draw the Wilson loops
-    #[arg(long, value_name = "FILE.svg", value_parser = svg)]
+    #[arg(long, value_name = "FILE.svg", value_parser = ending_in(".svg"))]
     plot: Option<PathBuf>,
     #[command(flatten)]
     common: Common,
-}
-
-/// So that a pattern of fields after `--plot` cannot lose its first.
-fn svg(text: &str) -> Result<PathBuf, &'static str> {
-    if text.to_lowercase().ends_with(".svg") { Ok(text.into()) } else { Err("give a name that ends in .svg") }
 }
 
 /// A file and its field.
@@ -76,8 +72,17 @@ struct Measured {
 
 impl Measure {
     pub fn execute(&self, world: &World) -> Result<()> {
-        let (console, archives) = (self.common.console(world)?, open_all(world, &self.files)?);
+        let console = self.common.console(world)?;
+        let archives = open_all(world, &console, &self.files)?;
+        if let Some(repeat) = repeat(&archives, &self.files) {
+            console.warn(format!("{repeat}, which makes the errors too small"));
+        }
         let loops = self.loops.on(archives[0].size())?;
+        if let Some(path) = &self.plot {
+            ensure!(loops.count() > 0, "there is nothing to plot\nhelp: leave out --loops 0");
+            self.common.check_target(world, path, true)?;
+            drop(SharedFile::create(world, path)?);
+        }
         let lattice = self.common.lattice(world, archives[0].size(), loops.site_bytes())?;
         describe(&console, &lattice);
         let (mut files, mut progress) = (Vec::new(), console.progress("Measuring"));
@@ -97,22 +102,11 @@ impl Measure {
         let loops = loops.average(&Vec::from_iter(files.iter().map(|file| &file.wilson_loops[..])));
         print_plaquette(&console, &plaquette, files.len());
         loops.print(&console);
-        if let Some(path) = &self.plot {
-            loops.plot().context("there is nothing to plot\nhelp: leave out --loops 0")?.write(world, path)?;
+        if let Some((path, plot)) = self.plot.as_ref().zip(loops.plot()) {
+            plot.write(world, path)?;
         }
         self.common.finish(&console, &Measured { plaquette, loops, files })
     }
-}
-
-/// All headers come first, so that a bad file is found at once.
-pub fn open_all(world: &World, files: &[PathBuf]) -> Result<Vec<Archive>> {
-    let archives = files.iter().map(|path| Archive::open(world, path)).collect::<Result<Vec<_>, _>>()?;
-    for (archive, path) in archives.iter().zip(files) {
-        let [size, usual] = [archive, &archives[0]].map(|archive| by(archive.size()));
-        let [path, first] = [path, &files[0]].map(|path| path.display());
-        ensure!(size == usual, "{path} is {size}, and {first} is {usual}\nhelp: give fields of one size");
-    }
-    Ok(archives)
 }
 
 pub fn print_plaquette(console: &Console, plaquette: &Estimate, count: usize) {

@@ -1,11 +1,12 @@
 //! The options that the commands have in common.
 
-use std::path::PathBuf;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use maquette_gauge::{Lattice, by};
 use maquette_grid::World;
-use maquette_terminal::{Console, Parallel, check_memory, check_writable, counts};
+use maquette_terminal::{Console, Parallel, check_memory, check_writable, counts, on_root};
 
 /// Who does the work, and where the result goes.
 #[derive(Debug, clap::Args)]
@@ -30,6 +31,17 @@ impl Common {
         let lattice = Lattice::new(world, size, self.parallel.split, self.parallel.threads(world))?;
         check_memory(world, (lattice.volume() as u64).saturating_mul(site_bytes as u64), "use a smaller lattice")?;
         Ok(lattice)
+    }
+
+    /// Refuses an output that would replace a file unasked, or that the result would replace. Collective.
+    pub fn check_target(&self, world: &World, path: &Path, force: bool) -> Result<()> {
+        let name = path.display();
+        ensure!(self.json.as_deref() != Some(path), "{name} is named twice\nhelp: give --json another name");
+        on_root(world, || {
+            ensure!(!path.exists() || path.is_file(), "{name} is not a plain file\nhelp: name the file to write");
+            ensure!(!path.exists() || force, "{name} exists\nhelp: give another name, or pass --force to replace it");
+            Ok(())
+        })
     }
 
     /// Writes the result, if it was asked for. Collective.
@@ -58,8 +70,16 @@ pub fn size_name(size: [usize; 4]) -> String {
     by(size).replace(" × ", "x")
 }
 
-/// A finite number above zero.
-pub fn positive(text: &str) -> Result<f64, String> {
-    let number = text.trim().parse().ok().filter(|number: &f64| number.is_finite() && *number > 0.0);
-    number.ok_or_else(|| "write a number above zero, with a point for decimals".into())
+/// A number in a range, which `hint` puts in words.
+pub fn within(text: &str, range: RangeInclusive<f64>, hint: &str) -> Result<f64, String> {
+    let number = text.trim().parse().ok().filter(|number| range.contains(number));
+    number.ok_or_else(|| format!("write a number {hint}, with a point for decimals"))
+}
+
+/// The name of an output. Its ending keeps a pattern of fields after the option from losing its first.
+pub fn ending_in(ending: &'static str) -> impl Fn(&str) -> Result<PathBuf, String> + Clone {
+    move |text| match text.to_lowercase().ends_with(ending) {
+        true => Ok(text.into()),
+        false => Err(format!("give a name that ends in {ending}")),
+    }
 }

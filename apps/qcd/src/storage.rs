@@ -33,6 +33,11 @@ enum Width {
 }
 
 impl Storage {
+    /// Whether any option differs from its default.
+    pub fn is_chosen(&self) -> bool {
+        self.format.is_some() || matches!(self.precision, Width::F32) || self.rows != 3 || self.little_endian
+    }
+
     /// `usual` is for when there is no `--format`.
     pub fn format(&self, usual: Container) -> Result<Format> {
         let container = match self.format {

@@ -140,6 +140,6 @@ fn a_singular_operator_is_an_error() {
         let mut solver =
             Solver::new(&gauge, &setup, Goal { most_iterations: 300, ..goal(method, is_mixed, 1e-10) }).unwrap();
         let result = propagate(&mut solver, [0; 4], 0, &mut |_| true);
-        assert!(matches!(result, Err(Error::Unconverged { .. } | Error::Stalled { .. })), "{method}: {result:?}");
+        assert!(matches!(result, Err(Error::Unconverged { .. } | Error::Singular { .. })), "{method}: {result:?}");
     }
 }

@@ -46,6 +46,13 @@ fn short_chains_are_not_relied_on() {
 }
 
 #[test]
+fn a_value_that_rests_on_one_measurement_is_not_shown_as_exact() {
+    let found = jackknife(&[[-1.0], [0.5], [2.0]], |means| means[0].ln());
+    assert!(found.value.is_finite() && !found.reliable);
+    assert_eq!(found.to_string(), "lost in the noise");
+}
+
+#[test]
 fn an_estimate_shows_two_digits_of_its_error() {
     let shown = |value, error| Estimate { value, error, tau: 0.5, reliable: true }.to_string();
     assert_eq!(shown(0.593_678_1, 0.000_024_3), "0.593678 ± 0.000024");

@@ -14,7 +14,7 @@ use summary::Summary;
 
 use crate::chain::Resume;
 use crate::loops::{LoopOptions, Loops};
-use crate::options::{Common, describe, size, size_name};
+use crate::options::{Common, describe, size, size_name, within};
 use crate::storage::Storage;
 
 const USUAL_SIZE: [usize; 4] = [8; 4];
@@ -61,9 +61,8 @@ pub struct HeatBath {
     common: Common,
 }
 
-fn beta(text: &str) -> Result<f64, &'static str> {
-    let beta = text.trim().parse().ok().filter(|beta| (0.0..=1e6).contains(beta));
-    beta.map(f64::abs).ok_or("write a number from 0 to 1e6, with a point for decimals")
+fn beta(text: &str) -> Result<f64, String> {
+    within(text, 0.0..=1e6, "from 0 to 1e6").map(f64::abs)
 }
 
 /// What a restart must not change.
@@ -85,6 +84,11 @@ impl HeatBath {
     pub fn execute(&self, world: &World) -> Result<()> {
         let (console, format) = (self.common.console(world)?, self.storage.format(Container::Ildg)?);
         let is_file = !["cold", "hot"].iter().any(|name| self.start.eq_ignore_ascii_case(name));
+        ensure!(
+            !is_file || world.any(Path::new(&self.start).exists()),
+            "there is no file {}\nhelp: give --start cold, hot, or a NERSC or ILDG file",
+            self.start
+        );
         let archive = is_file.then(|| Archive::open(world, Path::new(&self.start))).transpose()?;
         archive.as_ref().and_then(Archive::warning).inspect(|warning| console.warn(warning));
         let settings = self.settings(archive.as_ref())?;
@@ -122,6 +126,10 @@ impl HeatBath {
         ensure!(
             self.save_every.is_none_or(|every| every <= updates),
             "no field would be saved in {updates} updates\nhelp: lower --save-every, or raise --updates"
+        );
+        ensure!(
+            self.save_every.is_some() || !self.storage.is_chosen(),
+            "--format, --precision, --rows and --little-endian are about saved fields\nhelp: add --save-every"
         );
         let start_sequence = start.map_or(0, |start| start.label().sequence as u32);
         Ok(Settings { size, beta, over_relax, seed, start: self.start.clone(), start_sequence, loops, loops_every })

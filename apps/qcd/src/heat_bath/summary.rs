@@ -10,6 +10,7 @@ use maquette_terminal::{Console, on_root};
 use serde::Serialize;
 
 use super::Settings;
+use crate::chain::SUMMARY;
 use crate::loops::LoopMeans;
 use crate::measure::print_plaquette;
 use crate::plot::{Mark, Plot, Scale};
@@ -53,6 +54,9 @@ impl<'a> Summary<'a> {
     pub fn print(&self, console: &Console) {
         print_plaquette(console, &self.plaquette, self.updates);
         self.loops.print(console);
+        if self.settings.loops.count() > 0 && self.history[self.warm_up..].iter().all(|step| step.len() == 1) {
+            console.warn("no loops were measured: raise --updates, or lower --loops-every");
+        }
         if self.drifts {
             console.warn("the plaquette had not settled when measuring began: raise --warm-up, with --restart");
         }
@@ -63,7 +67,7 @@ impl<'a> Summary<'a> {
         on_root(world, || self.write_tables(folder))?;
         self.plot().write(world, &folder.join("plaquette.svg"))?;
         self.loops.plot().map(|plot| plot.write(world, &folder.join("loops.svg"))).transpose()?;
-        console.json(Some(&folder.join("summary.json")), self)
+        console.json(Some(&folder.join(SUMMARY)), self)
     }
 
     fn write_tables(&self, folder: &Path) -> Result<()> {

@@ -12,7 +12,7 @@ use maquette_nspt::{Coefficients, Integrator, Layout, Networks, Role, Settings, 
 use maquette_terminal::Interrupt;
 use serde::Serialize;
 
-use crate::chain::{Chain, Resume};
+use crate::chain::{Chain, Resume, SUMMARY};
 use crate::options::{Common, describe, size, size_name};
 
 /// Every measurement is kept, and is written into each checkpoint.
@@ -159,7 +159,7 @@ impl Nspt {
         outcome.print(&console);
         self.common.finish(&console, &outcome)?;
         outcome.plot(world, run.folder())?;
-        console.json(Some(&run.folder().join("summary.json")), &outcome)?;
+        console.json(Some(&run.folder().join(SUMMARY)), &outcome)?;
         console.row("Files", run.folder().display());
         Ok(())
     }

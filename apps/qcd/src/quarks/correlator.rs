@@ -13,6 +13,7 @@ use maquette_terminal::{Console, on_root};
 use serde::Serialize;
 
 use super::pion::Settings;
+use crate::chain::SUMMARY;
 use crate::plot::{Mark, Plot, Scale};
 
 /// The share of a slice's amplitude that the residual may be.
@@ -135,7 +136,7 @@ impl<'a> Summary<'a> {
             let row = format!("{correlator:<26} {}", mass.map_or_else(String::new, Estimate::to_string));
             console.row(&time.to_string(), row.trim_end());
         }
-        if !self.pion_mass.value.is_finite() {
+        if !self.pion_mass.value.is_finite() || self.pion_mass.error == f64::INFINITY {
             return console
                 .warn(format!("the correlator does not keep falling from time {from} to {to}: change --fit"));
         }
@@ -158,14 +159,14 @@ impl<'a> Summary<'a> {
         let (kappa, time) = (self.settings.quark.kappa, || ("Time", Scale::Linear));
         let caption = format!("κ = {kappa:.7}. Fields: {}. The pion's mass is {}.", self.fields.len(), self.pion_mass);
         Plot::new("Pion correlator", &caption, time(), ("C(t)", Scale::Logarithmic))
-            .estimates("Correlator", timed(&self.correlator, 0.0).filter(|(_, at)| at.value > 0.0))
+            .estimates("Correlator", timed(&self.correlator, 0.0))
             .write(world, &folder.join("correlator.svg"))?;
         let level = self.fit.map(|time| [time as f64, self.pion_mass.value]);
         Plot::new("Effective mass of the pion", &caption, time(), ("Mass, in lattice units", Scale::Fitted))
             .estimates("Effective mass", timed(&self.effective_mass, 0.5))
             .curve("Fit", Mark::Guide, level.into_iter().filter(|[_, mass]| mass.is_finite()))
             .write(world, &folder.join("mass.svg"))?;
-        console.json(Some(&folder.join("summary.json")), self)
+        console.json(Some(&folder.join(SUMMARY)), self)
     }
 }
 

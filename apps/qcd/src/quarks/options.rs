@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use clap::value_parser;
 use maquette_dirac::{Error, Goal, Method, Precision, Setup, Solver};
 use maquette_gauge::{Archive, GaugeField, Lattice, Site, by};
@@ -10,8 +10,8 @@ use maquette_grid::World;
 use maquette_terminal::Console;
 use serde::Serialize;
 
-use crate::measure::open_all;
-use crate::options::{Common, describe, size};
+use crate::files::{fingerprint, open_all, repeat};
+use crate::options::{Common, describe, size, within};
 
 #[derive(Debug, clap::Args)]
 pub struct Overlap {
@@ -89,21 +89,16 @@ pub struct QuarkOptions {
     overlap: Overlap,
 }
 
-fn within(text: &str, low: f64, high: f64, hint: &str) -> Result<f64, String> {
-    let number = text.trim().parse().ok().filter(|number| (low..=high).contains(number));
-    number.ok_or_else(|| format!("write a number {hint}, with a point for decimals"))
-}
-
 fn kappa(text: &str) -> Result<f64, String> {
-    within(text, 1e-3, 0.5, "from 0.001 to 0.5")
+    within(text, 1e-3..=0.5, "from 0.001 to 0.5")
 }
 
 fn mass(text: &str) -> Result<f64, String> {
-    within(text, -3.0, 496.0, "from -3 to 496")
+    within(text, -3.0..=496.0, "from -3 to 496")
 }
 
 fn tolerance(text: &str) -> Result<f64, String> {
-    within(text, 1e-15, 0.1, "from 1e-15 to 0.1")
+    within(text, 1e-15..=0.1, "from 1e-15 to 0.1")
 }
 
 fn site(text: &str) -> Result<Site, &'static str> {
@@ -142,7 +137,10 @@ impl QuarkOptions {
         console: &Console,
         files: &'a [PathBuf],
     ) -> Result<Background<'a>> {
-        let archives = open_all(world, files)?;
+        let archives = open_all(world, console, files)?;
+        if let Some(repeat) = repeat(&archives, files) {
+            bail!("{repeat}\nhelp: give each field once");
+        }
         let size = self.free.unwrap_or_else(|| archives[0].size());
         let (origin, boundary) = (self.origin, self.boundary);
         ensure!(
@@ -196,11 +194,9 @@ impl Background<'_> {
         self.files.get(field).map_or("the free field".into(), |path| path.display().to_string())
     }
 
-    /// Tells fields apart, by their checksums or else their names.
+    /// Tells fields apart.
     pub fn fingerprint(&self, field: usize) -> f64 {
-        let checksum = self.archives.get(field).and_then(Archive::checksum);
-        let text = checksum.map_or_else(|| self.name(field), |checksum| checksum.to_string());
-        text.bytes().fold(0_u32, |hash, byte| hash.wrapping_mul(257).wrapping_add(byte.into())).into()
+        self.archives.get(field).map_or(0.0, |archive| fingerprint(archive, &self.files[field]) as f64)
     }
 
     /// The solver for a field, which is read if it was not the last one. Collective.
@@ -224,6 +220,7 @@ impl Background<'_> {
             Error::Unconverged { method: Method::BiCgStab, .. } => "--solver cg, --max-iterations",
             Error::Unconverged { .. } => "--max-iterations, --kappa",
             Error::Stalled { .. } => "--tolerance, --precision",
+            Error::Singular { .. } => "--kappa, --mass, --boundary",
             _ => return error.into(),
         };
         anyhow!("on {}, {error} ({options})", self.name(field))

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use maquette_dirac::pion::{COLUMNS, correlator_share, propagate};
 use maquette_gauge::TIME;
 use maquette_grid::World;
@@ -63,7 +63,6 @@ impl Pion {
         let fit = self.fit.unwrap_or([times / 4, times / 2]);
         ensure!(fit[1] <= times / 2, "the correlator is folded at time {}\nhelp: end --fit there or before", times / 2);
         ensure!(sources <= times, "the lattice has only {times} times\nhelp: lower --sources");
-        check_distinct(&background)?;
 
         let (settings, each) = (Settings { quark, sources }, sources * COLUMNS);
         let name = format!("pion-{}-k{}", size_name(quark.size), (quark.kappa * 1e7).round() / 1e7);
@@ -71,7 +70,8 @@ impl Pion {
         for (field, steps) in run.history().chunks(each).enumerate() {
             ensure!(
                 Solve::from(&steps[0][..]).fingerprint == background.fingerprint(field),
-                "{} is not field {} of the run in {}\nhelp: give the same files in the same order, and new ones after them",
+                "{} is not field {} of the run in {}\n\
+                 help: give the same files in the same order and new ones after them, another --output, or --fresh",
                 background.name(field),
                 field + 1,
                 run.folder().display()
@@ -86,18 +86,6 @@ impl Pion {
         console.row("Files", run.folder().display());
         self.common.finish(&console, &summary)
     }
-}
-
-/// A field that counted twice would shrink the errors.
-fn check_distinct(background: &Background) -> Result<()> {
-    let mut seen = std::collections::HashMap::new();
-    for field in 0..background.count() {
-        if let Some(first) = seen.insert(background.fingerprint(field).to_bits(), field) {
-            let [first, second] = [first, field].map(|field| background.name(field));
-            bail!("{first} and {second} are the same field\nhelp: give each field once");
-        }
-    }
-    Ok(())
 }
 
 impl Chain for Solves<'_> {

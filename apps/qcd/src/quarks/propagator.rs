@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::correlator::{Measured, Solve, print_solves};
 use super::options::{Quark, QuarkOptions};
-use crate::options::Common;
+use crate::options::{Common, ending_in};
 
 /// The length of the array's header, which the format wants to be a multiple of 64.
 const HEADER: usize = 128;
@@ -24,15 +24,13 @@ pub struct Propagator {
     #[command(flatten)]
     quark: QuarkOptions,
     /// Write the propagator, by the source's spin and colour, t, z, y, x, spin and colour
-    #[arg(long, short, value_name = "FILE.npy", value_parser = npy)]
+    #[arg(long, short, value_name = "FILE.npy", value_parser = ending_in(".npy"))]
     output: Option<PathBuf>,
+    /// Replace that file if it exists
+    #[arg(long, requires = "output")]
+    force: bool,
     #[command(flatten)]
     common: Common,
-}
-
-/// So that it cannot replace a gauge field.
-fn npy(text: &str) -> Result<PathBuf, &'static str> {
-    if text.to_lowercase().ends_with(".npy") { Ok(text.into()) } else { Err("give a name that ends in .npy") }
 }
 
 #[derive(Serialize)]
@@ -46,6 +44,7 @@ struct Solved<'a> {
 impl Propagator {
     pub fn execute(&self, world: &World) -> Result<()> {
         let console = self.common.console(world)?;
+        self.output.as_ref().map(|path| self.common.check_target(world, path, self.force)).transpose()?;
         let mut background = self.quark.open(world, &self.common, &console, self.file.as_slice())?;
         let (quark, interrupt) = (background.quark, Interrupt::watch()?);
         let mut array = self.output.as_ref().map(|path| SharedFile::create(world, path)).transpose()?;
@@ -71,6 +70,10 @@ impl Propagator {
 
         let measured = [Measured::new(background.name(0), &steps)];
         print_solves(&console, &measured, COLUMNS);
+        console.row("Time", "Correlator");
+        for (time, value) in measured[0].as_ref().iter().enumerate() {
+            console.row(&time.to_string(), format!("{value:.9e}"));
+        }
         self.output.as_ref().inspect(|path| console.row("File", path.display()));
         self.common.finish(&console, &Solved { quark, measured: &measured[0] })
     }

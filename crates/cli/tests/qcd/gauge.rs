@@ -83,6 +83,28 @@ fn a_run_does_not_replace_another_unasked() {
 }
 
 #[test]
+fn a_run_without_a_checkpoint_is_not_replaced_unasked() {
+    let (desk, words) = (desk(), format!("{SMALL} --updates 1 -o run"));
+    desk.json(&format!("{words} --beta 5"));
+    desk.json(&format!("{words} --beta 5.7 --fresh --no-checkpoint"));
+    desk.refuses(&format!("{words} --beta 5 --restart"), &["there is no run/checkpoint"]);
+    desk.refuses(&words, &["beta is 5.7", "--fresh"]);
+    desk.refuses("pion --free 2 --mass 1 -o run", &["another command"]);
+    desk.json(&format!("{words} --beta 5.7"));
+}
+
+#[test]
+fn fields_that_repeat_or_are_out_of_order_are_warned_of() {
+    let desk = desk();
+    desk.json(&format!("{SMALL} --updates 2 --save-every 1 -o run"));
+    for (numbers, expected) in [([3, 4], [false, false]), ([4, 3], [true, false]), ([3, 3], [false, true])] {
+        let files = numbers.map(|number| format!("run/field-{number:08}.lime")).join(" ");
+        let said = String::from_utf8(desk.command(&format!("measure {files}")).output().unwrap().stderr).unwrap();
+        assert_eq!(["was made before", "the same field"].map(|doubt| said.contains(doubt)), expected, "{said}");
+    }
+}
+
+#[test]
 fn saved_fields_measure_as_they_did_in_the_run() {
     let desk = desk();
     let run = desk.json(&format!("{SMALL} --updates 4 --save-every 2 --format nersc --planes time -o run"));
@@ -121,6 +143,10 @@ fn mistakes_are_refused_with_their_cure() {
         ("heatbath --size 8 --start a.cfg", "leave out --size"),
         ("heatbath --split 2x1x1x1", "cannot split"),
         ("heatbath -o notes.txt", "cannot write"),
+        ("heatbath --start colld", "cold, hot, or"),
+        ("heatbath --precision f32", "add --save-every"),
+        ("measure b.cfg --plot notes.txt/loops.svg", "cannot write"),
+        ("measure b.cfg --plot loops.svg --loops 0", "nothing to plot"),
         ("measure notes.txt", "neither NERSC"),
         ("measure run", "not a plain file"),
         ("measure run/checkpoint", "--save-every"),

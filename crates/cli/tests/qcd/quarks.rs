@@ -12,6 +12,7 @@ use serde_json::Value;
 use crate::support::{BINARY, Desk, near, repository};
 
 const FIELDS: &str = "f/field-00000011.lime f/field-00000012.lime";
+const QUARK: &str = "--kappa 0.1 --tolerance 1e-6";
 const THIRD: &str = "f/field-00000013.lime";
 
 fn ensemble() -> Desk {
@@ -62,6 +63,9 @@ fn the_array_holds_the_propagator() {
     for (time, expected) in numbers(&result["correlator"]).into_iter().enumerate() {
         near(values.chunks(64 * 24).skip(time).step_by(8).flatten().map(|x| x * x).sum::<f64>(), expected, 1e-12);
     }
+    desk.refuses("propagator --free 2 --mass 1 -o s.npy", &["--force"]);
+    let output = desk.command("propagator --free 2 --mass 1 -o s.npy --force").output().unwrap();
+    assert!(String::from_utf8(output.stdout).unwrap().contains("Correlator") && desk.read("s.npy").len() < bytes.len());
     // At its source it is close to 2κ times the identity.
     (0..12).for_each(|column| near(values[(column * 512 + 16 + 3) * 24 + 2 * column], 0.24, 0.1));
 }
@@ -69,12 +73,13 @@ fn the_array_holds_the_propagator() {
 #[test]
 fn a_run_goes_on_with_more_fields_and_on_other_ranks() {
     let desk = ensemble();
-    let whole = desk.json(&format!("pion {FIELDS} {THIRD} --kappa 0.13 -o whole"));
+    let whole = desk.json(&format!("pion {FIELDS} {THIRD} {QUARK} -o whole"));
     assert!(whole["pion_mass"]["error"].as_f64().unwrap() > 0.0);
-    desk.json(&format!("pion {FIELDS} --kappa 0.13 -o parts --threads 2"));
-    desk.refuses(&format!("pion {THIRD} {FIELDS} --kappa 0.13 -o parts --restart"), &["not field 1", "same order"]);
+    desk.json(&format!("pion {FIELDS} {QUARK} -o parts --threads 2"));
+    desk.refuses(&format!("pion {THIRD} {FIELDS} {QUARK} -o parts --restart"), &["not field 1", "same order"]);
+    desk.refuses(&format!("pion {THIRD} {FIELDS} {QUARK} -o parts"), &["not field 1", "--fresh"]);
     desk.refuses(&format!("pion {FIELDS} --kappa 0.14 -o parts --restart"), &["kappa"]);
-    let words = format!("pion {FIELDS} {THIRD} --kappa 0.13 -o parts --restart --split 1x2x1x3 --no-overlap");
+    let words = format!("pion {FIELDS} {THIRD} {QUARK} -o parts --restart --split 1x2x1x3 --no-overlap");
     let mut simulated = Command::new(env!("CARGO_BIN_EXE_maquette"));
     simulated
         .args(["run", "-m", "aurora-science", "-n", "6", BINARY])
@@ -112,6 +117,7 @@ fn mistakes_are_refused_with_their_cure() {
         ("pion --free 4 --mass 1 --origin 0,0,0,4", &["outside", "from 0"]),
         ("pion --free 4 --mass 1 --fit 1-3", &["folded", "--fit"]),
         ("pion --free 4 --mass 1 --sources 5", &["--sources"]),
+        ("pion --free 2 --mass 0 --boundary periodic", &["singular", "--boundary"]),
         ("pion notes --mass 1", &["notes"]),
         (&format!("pion {THIRD} ./{THIRD} --mass 1"), &["the same field"]),
         (&format!("pion {THIRD} --mass 0 --max-iterations 2"), &[THIRD, "--solver cg"]),
