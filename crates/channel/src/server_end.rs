@@ -58,6 +58,11 @@ impl Channel {
         self.header().hub.running.load(SeqCst) > 0
     }
 
+    /// Whether `rank` has been woken, and has yet to get a core.
+    pub fn is_waking(&self, rank: Rank) -> bool {
+        self.process(rank).is_some() && self.slot(rank).state.load(Relaxed) == REPLIED
+    }
+
     /// The process that has joined as `rank`.
     pub fn process(&self, rank: Rank) -> Option<i32> {
         Some(self.slot(rank).process.load(Relaxed)).filter(|&process| process != 0)

@@ -96,9 +96,19 @@ impl Post {
 
     /// Now and then, for ranks that make no MPI call. While they are crowded, most only wait for a core.
     pub fn press_all(&mut self) {
-        while let Some(rank) = self.errands.owing.pop() {
-            self.addresses[rank.index()].backlog.is_listed = false;
-            self.call_agent(rank);
+        for rank in mem::take(&mut self.errands.owing) {
+            let backlog = &mut self.addresses[rank.index()].backlog;
+            // One that has yet to leave its last call keeps its agent out.
+            backlog.is_listed = backlog.bytes > 0 && self.channel.is_waking(rank);
+            if backlog.is_listed { self.errands.owing.push(rank) } else { self.call_agent(rank) }
+        }
+    }
+
+    /// The rank has blocked, and will get its errands when it wakes. Its agent would knock in vain until then.
+    #[inline]
+    pub fn dismiss_agent(&self, rank: Rank) {
+        if self.addresses[rank.index()].backlog.bytes > 0 {
+            self.channel.set_due(rank, false);
         }
     }
 

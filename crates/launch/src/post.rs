@@ -177,6 +177,9 @@ impl Post {
 
     /// To be called as soon as a rank is found blocked, before any more pieces come.
     pub fn found_blocked(&mut self, rank: Rank, until: Until) {
+        if until != Until::Served {
+            self.dismiss_agent(rank);
+        }
         if let Until::Pieces { key, .. } = until {
             let address = &mut self.addresses[rank.index()];
             address.wanted_pieces = address.pieces.iter().filter(|&&piece| piece == key).count() as u32;

@@ -11,8 +11,9 @@ use maquette_units::Rank;
 use crate::host::original;
 use crate::port::as_agent;
 
-/// A thread that is inside MPI soon blocks, and then gets the errands itself.
-const PAUSE: Duration = Duration::from_micros(100);
+/// A thread that is inside MPI soon blocks, and then gets the errands itself. If not, it is waiting for a core.
+const FIRST_PAUSE: Duration = Duration::from_micros(100);
+const LONGEST_PAUSE: Duration = Duration::from_millis(5);
 const STACK_BYTES: usize = 1 << 20;
 
 static HOME: OnceLock<(&'static Channel, Rank)> = OnceLock::new();
@@ -50,14 +51,17 @@ pub(crate) fn start(home: (&'static Channel, Rank)) -> io::Result<()> {
 extern "C" fn serve(_: *mut c_void) -> *mut c_void {
     crate::threads::stand_apart();
     let &(channel, rank) = HOME.get().expect("it is set before the thread starts");
+    let mut pause = FIRST_PAUSE;
     loop {
         if channel.is_due(rank) {
             as_agent(|runtime| {
+                pause = FIRST_PAUSE;
                 runtime.block(Until::Errands);
                 // If the rank has been taken to spin, its clock has been moved on.
                 runtime.exact &= runtime.is_timed();
             });
         }
-        channel.await_due(rank, PAUSE);
+        channel.await_due(rank, pause);
+        pause = if channel.is_due(rank) { LONGEST_PAUSE.min(pause + pause / 2) } else { FIRST_PAUSE };
     }
 }
