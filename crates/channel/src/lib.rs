@@ -33,11 +33,15 @@ pub use tally::Tally;
 /// Holds the path at which a rank opens the channel.
 pub const CHANNEL_VARIABLE: &std::ffi::CStr = c"MAQUETTE_CHANNEL";
 
-/// Hold a process's rank, and then its rank on its node. They start as [`UNASSIGNED`].
-pub const RANK_VARIABLES: [&std::ffi::CStr; 3] = [c"MAQUETTE_RANK", c"PMI_RANK", c"MPI_LOCALRANKID"];
+/// Hold a process's rank, under our name and those of MPICH and Open MPI. They start as [`UNASSIGNED`].
+pub const RANK_VARIABLES: &[&std::ffi::CStr] = &[c"MAQUETTE_RANK", c"PMI_RANK", c"OMPI_COMM_WORLD_RANK"];
 
-/// Holds the number of ranks on a process's node. It starts as [`UNASSIGNED`].
-pub const NODE_SIZE_VARIABLE: &std::ffi::CStr = c"MPI_LOCALNRANKS";
+/// The same for its rank on its node.
+pub const PLACE_VARIABLES: &[&std::ffi::CStr] =
+    &[c"MPI_LOCALRANKID", c"OMPI_COMM_WORLD_LOCAL_RANK", c"OMPI_COMM_WORLD_NODE_RANK"];
+
+/// The same for the number of ranks on its node.
+pub const NODE_SIZE_VARIABLES: &[&std::ffi::CStr] = &[c"MPI_LOCALNRANKS", c"OMPI_COMM_WORLD_LOCAL_SIZE"];
 
 /// Holds the seed of `--shuffle`.
 pub const SHUFFLE_VARIABLE: &std::ffi::CStr = c"MAQUETTE_SHUFFLE";

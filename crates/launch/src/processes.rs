@@ -11,7 +11,8 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread;
 use std::time::Duration;
 
-use maquette_channel::{CHANNEL_VARIABLE, Channel, LARGEST_DISPATCH, NODE_SIZE_VARIABLE, RANK_VARIABLES, UNASSIGNED};
+use maquette_channel::{CHANNEL_VARIABLE, NODE_SIZE_VARIABLES, PLACE_VARIABLES, RANK_VARIABLES};
+use maquette_channel::{Channel, LARGEST_DISPATCH, UNASSIGNED};
 use rustix::io::{Errno, FdFlags, fcntl_setfd};
 use rustix::net::{AddressFamily, RecvFlags, Shutdown, SocketFlags, SocketType, recv, shutdown, socketpair};
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -55,9 +56,11 @@ impl Processes {
         }
         command.envs(crate::threads::environment(threads));
         command.args(&job.arguments).envs(job.environment.iter().cloned());
-        command
-            .envs(RANK_VARIABLES.into_iter().chain([NODE_SIZE_VARIABLE]).map(|variable| (name(variable), UNASSIGNED)));
-        command.env(name(CHANNEL_VARIABLE), channel.path()?).env("PMI_SIZE", channel.settings().ranks.to_string());
+        for variable in [RANK_VARIABLES, PLACE_VARIABLES, NODE_SIZE_VARIABLES].concat() {
+            command.env(name(variable), UNASSIGNED);
+        }
+        command.envs(["PMI_SIZE", "OMPI_COMM_WORLD_SIZE"].map(|size| (size, channel.settings().ranks.to_string())));
+        command.env(name(CHANNEL_VARIABLE), channel.path()?);
         // In a group of their own, the keepers outlive whatever kills ours, and clean up. They can't read a terminal there.
         command.process_group(0).stdin(if io::stdin().is_terminal() { Stdio::piped() } else { Stdio::inherit() });
         let inherited = theirs.as_raw_fd();

@@ -7,7 +7,7 @@ use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::slice;
 
-use maquette_channel::{CHANNEL_VARIABLE, Channel, NODE_SIZE_VARIABLE, RANK_VARIABLES, UNASSIGNED};
+use maquette_channel::{CHANNEL_VARIABLE, Channel, NODE_SIZE_VARIABLES, PLACE_VARIABLES, RANK_VARIABLES, UNASSIGNED};
 use maquette_ops::CallSite;
 use maquette_units::Rank;
 
@@ -94,8 +94,8 @@ pub(crate) fn variable(name: &CStr) -> Option<&'static [u8]> {
 /// Writes over the placeholders, because `main` has already been promised the array that points to them.
 fn assign(channel: &Channel, rank: Rank) {
     let lodging = channel.lodging(rank);
-    let names = RANK_VARIABLES.into_iter().chain([NODE_SIZE_VARIABLE]);
-    for (name, number) in names.zip([rank.0, rank.0, lodging.place, lodging.ranks]) {
+    let kinds = [(RANK_VARIABLES, rank.0), (PLACE_VARIABLES, lodging.place), (NODE_SIZE_VARIABLES, lodging.ranks)];
+    for (name, number) in kinds.into_iter().flat_map(|(names, number)| names.iter().map(move |name| (name, number))) {
         if variable(name) == Some(UNASSIGNED.as_bytes()) {
             // SAFETY: the value lies in the process's first stack, is that long, and nothing else refers to it.
             let value =

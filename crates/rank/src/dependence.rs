@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_char};
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
 
-use maquette_channel::{NODE_SIZE_VARIABLE, RANK_VARIABLES};
+use maquette_channel::{NODE_SIZE_VARIABLES, PLACE_VARIABLES};
 use maquette_ops::{Dependence, Dependences};
 
 /// Any thread may read a clock, so this is not part of the runtime.
@@ -27,13 +27,12 @@ pub(crate) fn take() -> Dependences {
     Dependences(SEEN.swap(0, Relaxed))
 }
 
-/// Two variables tell a rank of its node. The loader never preloads this library where `secure_getenv` would differ.
+/// Some variables tell a rank of its node. The loader never preloads this library where `secure_getenv` would differ.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn getenv(name: *const c_char) -> *mut c_char {
-    let [.., place_on_node] = RANK_VARIABLES;
     // SAFETY: the caller passes a C string.
     unsafe {
-        if [place_on_node, NODE_SIZE_VARIABLE].contains(&CStr::from_ptr(name)) {
+        if [PLACE_VARIABLES, NODE_SIZE_VARIABLES].iter().any(|names| names.contains(&CStr::from_ptr(name))) {
             saw(Dependence::NodeSplit);
         }
         secure_getenv(name)

@@ -62,8 +62,11 @@ fn a_wrapper_knows_its_rank_and_has_the_last_word() {
 
 #[test]
 fn a_wrapper_knows_its_place_in_its_node() {
-    let call = maquette("run -m blue-gene-p -n 6").script("echo $PMI_RANK $MPI_LOCALRANKID $MPI_LOCALNRANKS");
-    assert_eq!(call.succeeds().sorted_lines(), ["0 0 4", "1 1 4", "2 2 4", "3 3 4", "4 0 2", "5 1 2"]);
+    let open_mpi = "$@RANK $@LOCAL_RANK $@LOCAL_SIZE $@SIZE".replace('@', "OMPI_COMM_WORLD_");
+    for names in ["$PMI_RANK $MPI_LOCALRANKID $MPI_LOCALNRANKS $PMI_SIZE", &open_mpi] {
+        let done = maquette("run -m blue-gene-p -n 6").script(&format!("echo {names}")).succeeds();
+        assert_eq!(done.sorted_lines(), ["0 0 4 6", "1 1 4 6", "2 2 4 6", "3 3 4 6", "4 0 2 6", "5 1 2 6"]);
+    }
 }
 
 #[test]
