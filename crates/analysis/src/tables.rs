@@ -87,10 +87,12 @@ fn total(profile: &Profile, mut rows: Vec<Site>, row_of: impl Fn(CallSite) -> us
 
 /// Ops do not say where a call ends, but most functions start one request or wait for one.
 fn calls(function: &str, used: &SiteUse) -> f64 {
+    const IMMEDIATE: &str = "I Start Put Get Accumulate Rput Rget Raccumulate Fetch_and_op Compare_and_swap File_i";
+    let is_immediate = |name: &str| IMMEDIATE.split(' ').any(|start| name.starts_with(start));
     match function {
         "MPI_Wait" | "MPI_Waitany" => used.waits,
-        "MPI_Start" => used.starts,
-        _ if function.starts_with("MPI_I") && !function.contains("sendrecv") => used.starts.max(used.calls),
+        "MPI_Startall" | "MPI_Isendrecv" | "MPI_Isendrecv_replace" => used.calls,
+        _ if function.strip_prefix("MPI_").is_some_and(is_immediate) => used.starts.max(used.calls),
         _ => used.calls,
     }
 }

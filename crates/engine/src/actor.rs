@@ -74,6 +74,12 @@ pub(crate) struct Actor {
 }
 
 impl Actor {
+    /// That of the last op with one that it has been given.
+    #[cold]
+    pub fn latest_site(&self) -> CallSite {
+        self.queue.iter().rev().map(|op| op.site).find(|site| site.function() != 0).unwrap_or(self.site)
+    }
+
     /// Queues a wait that follows no computation. Those of one call share an entry, or a million queues would be long.
     #[inline]
     pub fn queue_wait(&mut self, site: CallSite, id: Id<Request>) {

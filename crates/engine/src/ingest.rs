@@ -59,6 +59,7 @@ impl Engine {
             }
             Action::Collective { request, comm, member, call, sizes } => {
                 let id = self.open(rank, request)?;
+                let site = if site == CallSite::OUTSIDE { self.actors[rank.index()].latest_site() } else { site };
                 let schedule = self.join_schedule(Caller { rank, site, call }, comm, member, sizes)?;
                 let task = self.tasks.insert(Task::new(schedule, rank, member, id));
                 self.requests[id].progress = Progress::Collective(task);

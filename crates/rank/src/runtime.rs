@@ -41,6 +41,8 @@ pub(crate) struct Runtime {
     pub slept: bool,
     pub thread_id: i32,
     pub site: CallSite,
+    /// Whether this call has started a request or waited.
+    pub has_begun: bool,
     /// The host's nanoseconds between this call and the last.
     pub gap: i64,
     /// Computation, unscaled, that no op has carried yet.
@@ -83,6 +85,7 @@ impl Runtime {
             slept: false,
             thread_id: 0,
             site: CallSite::OUTSIDE,
+            has_begun: false,
             gap: 0,
             compute: Time::ZERO,
             idle: Time::ZERO,
@@ -126,7 +129,7 @@ impl Runtime {
             self.warmer.count(nanos);
             self.compute += Time::from_nanos(nanos);
         }
-        (self.gap, self.site) = (gap, site);
+        (self.gap, self.site, self.has_begun) = (gap, site, false);
         if let Some(end) = &self.end {
             end.set_computing(None);
         }
@@ -181,7 +184,7 @@ impl Runtime {
         self.append(&Entry::Op(Op { compute, site: self.site, action: Action::Sleep(idle) }));
     }
 
-    /// An op that carries the computation so far.
+    /// An op that carries the computation so far. A call's later requests have no site, so that it counts once.
     #[inline]
     pub fn op(&mut self, action: Action) -> Op {
         if self.idle > Time::ZERO {
@@ -189,7 +192,11 @@ impl Runtime {
         }
         self.exact = false;
         self.ahead += OP_BYTES;
-        Op { compute: mem::take(&mut self.compute), site: self.site, action }
+        use Action::{Access, Ask, Collective, File, Receive, Send, Wait};
+        let starts = matches!(action, Send { .. } | Receive { .. } | Collective { .. } | Access { .. } | File { .. });
+        let site = if starts && self.has_begun { CallSite::OUTSIDE } else { self.site };
+        self.has_begun |= starts || matches!(action, Wait(_) | Ask { .. });
+        Op { compute: mem::take(&mut self.compute), site, action }
     }
 
     /// Appends an op that is neither a poll nor a clock read, and so ends any spell of those.

@@ -98,6 +98,16 @@ fn the_last_to_enter_a_hardware_broadcast_is_on_the_critical_path() {
 }
 
 #[test]
+fn a_call_counts_once_however_much_it_does() {
+    let calls = &run(4, "--compute none --why --json result.json").scene("windows counted").succeeds().result();
+    let calls = calls["analysis"]["calls"].as_array().unwrap();
+    let names = "Intercomm_create Allreduce Win_create Put Win_fence Win_free Ineighbor_alltoall File_open File_close";
+    for name in names.split(' ').map(|name| format!("MPI_{name}")) {
+        assert_eq!(calls.iter().find(|row| row["call"] == *name).unwrap()["count"], 4 * 3, "{name}");
+    }
+}
+
+#[test]
 fn a_workload_has_a_verdict_too() {
     maquette("bench allreduce -m archer2 -n 64 --ppn 1 --size 8 --why")
         .succeeds()

@@ -70,9 +70,14 @@ impl Probe {
     }
 
     /// Notes the site of an op, and says whether the op begins a call. A loop that only starts requests is one call.
+    ///
+    /// A request with no site belongs to the call before it.
     fn enter(&mut self, rank: Rank, site: CallSite, work: Work) -> bool {
         let watch = &mut self.watches[rank.index()];
         let (sites, starts) = (&mut watch.profile.sites, matches!(work, Work::Start(_)));
+        if starts && site == CallSite::OUTSIDE && !sites.is_empty() {
+            return false;
+        }
         let is_elsewhere = sites.get(watch.current).is_none_or(|current| current.site != site);
         if is_elsewhere {
             // Loops visit their sites in the order in which they first met them.

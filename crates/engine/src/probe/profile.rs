@@ -47,7 +47,7 @@ pub struct SiteUse {
     pub visits: u64,
     /// The same, weighted and only while the profile was on, like all that follows.
     pub calls: f64,
-    /// The requests that it started.
+    /// The requests that it started, but for those with no site.
     pub starts: f64,
     /// The requests that it waited for.
     pub waits: f64,

@@ -100,6 +100,7 @@ impl Runtime {
     pub(crate) fn pause_among_threads(&mut self, site: CallSite, worked: u64) {
         self.stopwatch.pause(false);
         (self.gap, self.site) = (if worked > 0 { worked as i64 + empty_gap() } else { 0 }, site);
+        self.has_begun = false;
         self.end.iter().for_each(|end| end.set_computing(None));
         let Some((work, sleep)) = report(None, |ledger, id| ledger.commit(id)) else { return };
         if work > Time::ZERO {

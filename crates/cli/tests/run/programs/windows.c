@@ -116,4 +116,26 @@ static void journal(void) {
     MPI_File_close(&file);
 }
 
-SCENES(SCENE(flag), SCENE(tickets), SCENE(crowd), SCENE(crossed_locks), SCENE(unattached), SCENE(checkpoint), SCENE(journal))
+/* Three of each of these calls, which take several steps or follow each other with no wait. */
+static void counted(void) {
+    MPI_Comm half, ring, inter;
+    MPI_Comm_split(WORLD, rank % 2, 0, &half);
+    MPI_Cart_create(WORLD, 1, &size, (int[]){1}, 0, &ring);
+    for (int i = 0; i < 3; i++) MPI_Intercomm_create(half, 0, WORLD, 1 - rank % 2, 0, &inter);
+    for (int i = 0; i < 3; i++) MPI_Allreduce(&one, buffer, 1, MPI_LONG, MPI_SUM, inter);
+    MPI_Win win = window();
+    MPI_Win_lock_all(0, win);
+    for (int i = 0; i < 3; i++) MPI_Put(&one, 1, MPI_LONG, (rank + 1) % size, 0, 1, MPI_LONG, win);
+    MPI_Win_unlock_all(win);
+    for (int i = 0; i < 3; i++) {
+        MPI_File file;
+        MPI_Request request;
+        if (i > 0) win = window();
+        MPI_Win_fence(0, win), MPI_Win_free(&win);
+        MPI_Ineighbor_alltoall(memory, 1, MPI_LONG, buffer, 1, MPI_LONG, ring, &request), MPI_Wait(&request, IGNORE);
+        MPI_File_open(WORLD, "data", MPI_MODE_WRONLY | MPI_MODE_CREATE, MPI_INFO_NULL, &file), MPI_File_close(&file);
+    }
+}
+
+SCENES(SCENE(flag), SCENE(tickets), SCENE(crowd), SCENE(crossed_locks), SCENE(unattached), SCENE(checkpoint),
+       SCENE(journal), SCENE(counted))
