@@ -9,6 +9,9 @@ use maquette_functions::{
 /// The kinds that have error handlers. The errors of a call go to that of its first such argument.
 const GUARDED: [&str; 4] = ["Comm", "Session", "Win", "File"];
 
+/// The topics of the table from which most programs take all their calls.
+const USUAL: [&str; 5] = ["Starting", "Point to point", "Requests", "Blocking collectives", "Communicators"];
+
 fn main() {
     println!("cargo::metadata=sources={}", env::var("CARGO_MANIFEST_DIR").expect("set by cargo"));
     println!("cargo::rerun-if-changed=build.rs");
@@ -41,14 +44,22 @@ fn family(family: &Family) -> String {
 fn export(function: &Function) -> String {
     let number = function.number;
     let symbols = function.symbols().collect::<Vec<_>>().join(" ");
+    let section = section(function);
     match &function.implementation {
-        Some(it) => format!("export!({symbols} => call_{number}, {number});\n{}", binding(number, &function.name, it)),
-        None => format!("export!({symbols} => missing, {number});\n"),
+        Some(it) => format!("export!({section:?}, {symbols} => call_{number}, {number});\n{}", binding(function, it)),
+        None => format!("export!({section:?}, {symbols} => missing, {number});\n"),
     }
 }
 
+/// See `order.ld` in `maquette-toolchain`.
+fn section(function: &Function) -> &'static str {
+    let is_usual = USUAL.iter().any(|topic| function.topic.starts_with(topic)) && !function.name.ends_with("_c");
+    if is_usual { ".text.usual_calls" } else { ".text.other_calls" }
+}
+
 /// A function with the C signature, which gives each argument its name and hands it to `crate::calls`.
-fn binding(number: u16, function_name: &str, function: &Implementation) -> String {
+fn binding(entry: &Function, function: &Implementation) -> String {
+    let (number, section) = (entry.number, section(entry));
     let (mut parameters, mut arguments, mut comm) = (String::new(), String::new(), None);
     let mut handles = String::new();
     let fixed = function.parameters.replace("...", "void *first_extra");
@@ -76,15 +87,14 @@ fn binding(number: u16, function_name: &str, function: &Implementation) -> Strin
         } else {
             parameters += &format!("{name}: {rust}, ");
         }
-        let family = family_of(function_name, name).filter(|_| owner != "Arg");
+        let family = family_of(&entry.name, name).filter(|_| owner != "Arg");
         let translation = family.map(|family| format!(".of(&family::{})", family.name)).unwrap_or_default();
         arguments += &format!("{owner}::{wrapper}({name}, {name:?}){translation}, ");
     }
     let (result, target) = (rust_result(function.result), &function.target);
     let comm = comm.unwrap_or("Handle::<Comm>::NULL");
-    format!(
-        "bind!({number}, call_{number}({parameters}) -> {result}, [{handles}], {comm}, calls::{target}({arguments}));\n"
-    )
+    let signature = format!("call_{number}({parameters}) -> {result}");
+    format!("bind!({section:?}, {number}, {signature}, [{handles}], {comm}, calls::{target}({arguments}));\n")
 }
 
 fn rust_type(c_type: &str, is_pointer: bool) -> String {

@@ -41,8 +41,9 @@ strip = "debuginfo"
 const LINK: &str = "-Clink-arg=-Wl,-soname,libmpi.so.12,-z,now,-z,norelro,-z,noseparate-code";
 
 /// Each saves mappings in every rank, but not every toolchain takes it. The first puts constants and code in one
-/// segment, and the second avoids loading libgcc_s.
-const WHERE_ACCEPTED: [&str; 2] = ["-Clink-arg=-Wl,--no-rosegment", "-lstatic:-bundle=gcc_eh"];
+/// segment, the second avoids loading libgcc_s, and the third explains itself.
+const WHERE_ACCEPTED: [&str; 3] =
+    ["-Clink-arg=-Wl,--no-rosegment", "-lstatic:-bundle=gcc_eh", "-Clink-arg=-Wl,-T,order.ld"];
 
 fn main() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
@@ -86,7 +87,11 @@ fn write_wrapper(folder: &Path) -> Result<()> {
     // Packaged crates name each other by version, and the patch keeps cargo from asking a registry for them.
     let manifest = format!("{MANIFEST}\n[dependencies]\n{paths}\n[patch.crates-io]\n{paths}");
     write_if_changed(&folder.join("Cargo.toml"), &manifest)?;
-    write_if_changed(&folder.join("lib.rs"), "extern crate maquette_mpi;\n")?;
+    write_if_changed(&folder.join("order.ld"), include_str!("order.ld"))?;
+    write_if_changed(
+        &folder.join("lib.rs"),
+        "extern crate maquette_mpi;\nconst _: &str = include_str!(\"order.ld\");\n",
+    )?;
     // Offline, an old lock file could name a libc that has since left cargo's cache.
     fs::write(folder.join("Cargo.lock"), "version = 4\n")?;
     Ok(())

@@ -16,8 +16,9 @@ use crate::model::{
 /// Defines each symbol as a few instructions that record the call in `CALL` and jump on, with the arguments untouched.
 /// Stable Rust has no other way to a return address. They use only registers that carry no arguments.
 macro_rules! export {
-    ($($symbol:ident)+ => $target:ident, $number:literal) => {$(
+    ($section:literal, $($symbol:ident)+ => $target:ident, $number:literal) => {$(
         #[unsafe(no_mangle)]
+        #[unsafe(link_section = $section)]
         #[unsafe(naked)]
         unsafe extern "C" fn $symbol() {
             #[cfg(target_arch = "x86_64")]
@@ -54,7 +55,11 @@ macro_rules! export {
 
 /// Defines a function with a C signature. Errors go to the handler of `$comm`, unless they name another.
 macro_rules! bind {
-    ($number:literal, $name:ident($($parameters:tt)*) -> $result:ty, [$($handle:ident)*], $comm:expr, $call:expr) => {
+    (
+        $section:literal, $number:literal, $name:ident($($parameters:tt)*) -> $result:ty,
+        [$($handle:ident)*], $comm:expr, $call:expr
+    ) => {
+        #[unsafe(link_section = $section)]
         #[allow(unused_unsafe, reason = "some calls have no arguments")]
         unsafe extern "C" fn $name($($parameters)*) -> $result {
             let _turn = process::take_turn($number);
