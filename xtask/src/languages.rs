@@ -17,6 +17,13 @@ use crate::{programs, report};
 const PYTHON_RANKS: u32 = 1024;
 const PYTHON_LIMIT: Duration = Duration::from_secs(60);
 
+const RSMPI_MANIFEST: &str = r#"
+workspace = {}
+package = { name = "tried", edition = "2024" }
+dependencies = { mpi = { version = "0.8", default-features = false } }
+profile = { dev = { debug = false } }
+"#;
+
 #[derive(Clone, Copy, Debug, ValueEnum)]
 pub enum Check {
     /// mpif.h, mpi and mpi_f08, on the host's MPICH and on MPICH 5
@@ -25,6 +32,8 @@ pub enum Check {
     Cpp,
     /// OpenCoarrays
     Coarrays,
+    /// rsmpi, built on the host's MPICH and on the drop-in commands
+    Rust,
     /// The library's own tests, built with Open MPI's header
     OpenMpi,
     /// The same with the header of the standard ABI
@@ -48,6 +57,7 @@ pub fn run(maquette: &Maquette, checks: &[Check]) -> Result<bool> {
             Check::Fortran => bench.fortran(),
             Check::Cpp => bench.cpp(),
             Check::Coarrays => bench.coarrays(),
+            Check::Rust => bench.rust(),
             Check::OpenMpi => bench.open_mpi(),
             Check::StandardAbi => bench.standard_abi(),
             Check::Cmake => bench.cmake(),
@@ -120,6 +130,24 @@ impl Bench<'_> {
         self.works("images").and(Ok("puts, gets, locks and collectives work".to_owned()))
     }
 
+    fn rust(&self) -> Result<String> {
+        require(&[MPICC])?;
+        let (sh, maquette, cargo) = (&self.sh, self.maquette.path(), env!("CARGO"));
+        sh.write_file("Cargo.toml", RSMPI_MANIFEST)?;
+        sh.write_file("src/main.rs", sh.read_file(input("rsmpi.rs"))?)?;
+        let (libclang, target) = (programs::libclang()?, shell_in("programs/rsmpi")?.current_dir());
+        let drop_in = cmd!(sh, "{maquette} drop-in mpi").read()? + "/bin/mpicc";
+        let headers = format!("-I{}", cmd!(sh, "cc -print-file-name=include").quiet().read()?);
+        for mpicc in [MPICC.0, &drop_in] {
+            let build = cmd!(sh, "{cargo} build --quiet --target-dir {target}").env("MPICC", mpicc).quiet();
+            let build = build.env("LIBCLANG_PATH", &libclang).env("BINDGEN_EXTRA_CLANG_ARGS", &headers);
+            build.env("LD_LIBRARY_PATH", programs::libraries_of(&libclang)).run()?;
+            sh.copy_file(target.join("debug/tried"), ".")?;
+            self.works("tried")?;
+        }
+        Ok("rsmpi works with MPICH's header and with maquette's".to_owned())
+    }
+
     fn open_mpi(&self) -> Result<String> {
         let prefix = programs::open_mpi()?;
         let flags = [format!("-I{}/include", prefix.display()), "-DOMPI_OMIT_MPI1_COMPAT_DECLS=0".to_owned()];
@@ -171,7 +199,7 @@ impl Bench<'_> {
     }
 
     fn cmake(&self) -> Result<String> {
-        require(&[("cmake", "cmake"), ("make", "make"), ("c++", "g++")])?;
+        require(&[("cmake", "cmake"), ("make", "make"), ("c++", "g++"), ("gfortran", "gfortran"), MPICC])?;
         let (sh, maquette, project) = (&self.sh, self.maquette.path(), input("project"));
         let prefix = PathBuf::from(cmd!(sh, "{maquette} drop-in mpi").read()?);
         for line in [

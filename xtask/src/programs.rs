@@ -88,6 +88,18 @@ pub fn coarrays() -> Result<PathBuf> {
     debs("coarrays", &format!("usr/lib/{}/libcaf_mpich.so.3", triplet()), "libcaf-mpich-3")
 }
 
+/// For bindgen, in the version that is Debian's default.
+pub fn libclang() -> Result<PathBuf> {
+    let unpacked = once("libclang", "usr/lib", |sh| {
+        let apt = private_apt()?;
+        let needs = cmd!(sh, "apt-cache {apt...} depends libclang1").quiet().read()?;
+        let version = needs.split_whitespace().find_map(|word| word.strip_prefix("libclang1-"));
+        let version = version.context("Debian's libclang1 names no version")?;
+        unpack_deb(sh, &format!("libclang1-{version} libllvm{version} libedit2 libxml2 libz3-4"))
+    })?;
+    Ok(unpacked.join(triplet()))
+}
+
 /// Open MPI's header, and a library to link with. Neither is installed or run.
 pub fn open_mpi() -> Result<PathBuf> {
     debs("open-mpi", &format!("usr/lib/{}/openmpi", triplet()), "libopenmpi-dev libopenmpi3")

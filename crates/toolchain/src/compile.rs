@@ -72,7 +72,14 @@ impl Library {
 
     /// What makes the linker, and later the loader, find the library.
     pub fn link_flags(&self) -> Vec<OsString> {
-        let words = ["-lmpi", "-Wl,--enable-new-dtags", "-Xlinker", "-rpath", "-Xlinker"].map(OsString::from);
+        let mut flags = self.search_flags();
+        flags.insert(1, "-lmpi".into());
+        flags
+    }
+
+    /// The same for a compiler that names an MPI library itself.
+    pub(crate) fn search_flags(&self) -> Vec<OsString> {
+        let words = ["-Wl,--enable-new-dtags", "-Xlinker", "-rpath", "-Xlinker"].map(OsString::from);
         [joined("-L", self.folder())].into_iter().chain(words).chain([self.folder().into()]).collect()
     }
 

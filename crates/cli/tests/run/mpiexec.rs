@@ -67,6 +67,16 @@ fn the_drop_in_compiles_and_runs_and_spares_another_mpi() {
 }
 
 #[test]
+fn the_drop_in_hands_fortran_to_mpich_or_says_that_there_is_none() {
+    let lacking = maquette("drop-in mpi").env("PATH", "/nowhere").succeeds();
+    command(lacking.path("mpi/bin/mpifort")).arg("a.f90").exits(1).says(&["libmpich-dev", "maquette drop-in again"]);
+
+    let call = command("sh").file("mpifort", "#!/bin/sh\nMPICH_VERSION=4\necho $*");
+    let script = "chmod +x mpifort && PATH=$PWD $0 drop-in mpi && mpi/bin/mpif90 a.f90";
+    call.arg("-c").arg(script).arg(crate::support::MAQUETTE).succeeds().prints(&["mpi/lib -Wl,", "mpi/lib a.f90"]);
+}
+
+#[test]
 fn shuffling_finds_every_order_and_repeats_each() {
     let order = |seed: u32| mpiexec(&format!("-n 4 --shuffle {seed}")).scene("latent race").succeeds().out;
     let orders = Vec::from_iter((0..24).map(order));
