@@ -8,12 +8,14 @@ mod mpich;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 
-use crate::host::shell_in;
+use crate::host::{input, shell_in};
 use crate::launcher::{Launcher, Maquette};
+use crate::programs::once;
 use crate::report;
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -73,6 +75,18 @@ pub fn run(maquette: Maquette, suites: &[Suite], selection: &Selection) -> Resul
         }
     }
     Ok(all_met)
+}
+
+/// The command line up to a test, which runs in `folder`.
+fn launch(launcher: &Launcher, ranks: u32, folder: &Path) -> Result<Command> {
+    let mut command = launcher.command(ranks)?;
+    if matches!(launcher, Launcher::Mpich) && ranks as usize > std::thread::available_parallelism()?.get() {
+        let source = input("naps.c");
+        let build = |sh: &xshell::Shell| Ok(xshell::cmd!(sh, "cc -O2 -shared -fPIC {source} -o naps.so").run()?);
+        command.args(["-genv", "LD_PRELOAD"]).arg(once("naps", "naps.so", build)?);
+    }
+    command.current_dir(folder);
+    Ok(command)
 }
 
 /// The results that a unit's folder holds.

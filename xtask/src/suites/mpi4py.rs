@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use xshell::cmd;
 
-use super::{PASSED, Results, SKIPPED, Unit};
+use super::{PASSED, Results, SKIPPED, Unit, launch};
 use crate::host::require;
 use crate::launcher::Launcher;
 use crate::process::finish_within;
@@ -44,8 +44,8 @@ impl Unit for Module {
     }
 
     fn run(&self, launcher: &Launcher, folder: &Path) -> Result<Results> {
-        let mut command = launcher.command(2)?;
-        command.current_dir(folder).env("PYTHONPATH", self.main.with_file_name("../site"));
+        let mut command = launch(launcher, 2, folder)?;
+        command.env("PYTHONPATH", self.main.with_file_name("../site"));
         command.args(["sh", "-c", r#"exec python3 "$@" 2>rank$PMI_RANK"#, "sh"]).arg(&self.main);
         let run = finish_within(command.args(["--no-builddir", "-v", &self.name]), TIME_LIMIT)?;
         fs::write(folder.join("log"), format!("{command:?}\n{}{}", run.stdout, run.stderr))?;

@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-use super::{PASSED, Results, Unit};
+use super::{PASSED, Results, Unit, launch};
 use crate::host::{MPICC, require};
 use crate::launcher::Launcher;
 use crate::process::finish_within;
@@ -17,7 +17,8 @@ use crate::programs::{once, upstream_source};
 
 const FOLDERS: &str = "attr coll comm datatype errhan group info init mpi_t part pt2pt topo rma io errors/attr \
     errors/coll errors/comm errors/datatype errors/group errors/pt2pt errors/topo errors/rma errors/io";
-const TIME_LIMIT: Duration = Duration::from_secs(60);
+/// That of the suite's own `runtests`, where a test's line has none.
+const USUAL_SECONDS: u64 = 180;
 
 /// What the suite's `configure` finds on 64-bit Linux.
 const FEATURES: &str = "HAVE_DOUBLE__COMPLEX HAVE_FLOAT__COMPLEX HAVE_LONG_DOUBLE__COMPLEX USE_LONG_DOUBLE_COMPLEX \
@@ -34,6 +35,7 @@ struct Test {
     name: String,
     program: PathBuf,
     ranks: u32,
+    time_limit: Duration,
     arguments: Vec<String>,
     environment: Vec<(String, String)>,
 }
@@ -88,6 +90,7 @@ pub fn units(is_wanted: &dyn Fn(&str) -> bool) -> Result<Vec<Box<dyn Unit>>> {
                 name: format!("{folder}/{}.{case}", words[0]),
                 program,
                 ranks,
+                time_limit: Duration::from_secs(values("timeLimit=").next().map_or(Ok(USUAL_SECONDS), str::parse)?),
                 arguments: values("arg=").map(str::to_owned).collect(),
                 environment: settings.map(|(name, value)| (name.to_owned(), value.to_owned())).collect(),
             });
@@ -127,12 +130,12 @@ impl Unit for Test {
         if !self.program.exists() && self.build().is_err() {
             return Ok([(self.name.clone(), "it does not compile".to_owned())].into());
         }
-        let mut command = launcher.command(self.ranks)?;
-        command.current_dir(folder).envs(self.environment.iter().cloned()).arg(&self.program).args(&self.arguments);
-        let run = finish_within(&mut command, TIME_LIMIT)?;
+        let mut command = launch(launcher, self.ranks, folder)?;
+        command.envs(self.environment.iter().cloned()).arg(&self.program).args(&self.arguments);
+        let run = finish_within(&mut command, self.time_limit)?;
         fs::write(folder.join("log"), format!("{command:?}\n{}{}", run.stdout, run.stderr))?;
         let result = match run.stdout.lines().chain(run.stderr.lines()).find(|line| !line.trim().is_empty()) {
-            _ if run.wall >= TIME_LIMIT => format!("it was stopped after {TIME_LIMIT:?}"),
+            _ if run.wall >= self.time_limit => format!("it was stopped after {:?}", self.time_limit),
             _ if run.stdout.to_lowercase().contains("no errors") && run.succeeded() => PASSED.to_owned(),
             line => line.unwrap_or("it printed nothing").to_owned(),
         };
