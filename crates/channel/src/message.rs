@@ -73,9 +73,9 @@ pub enum Entry {
     /// The rank is in `MPI_Init`.
     Joined,
     /// The rank is in `MPI_Finalize`. It is `threaded` if it has had threads, and `crowded` if
-    /// they lost much time to a lack of cores.
+    /// they lost much time to a lack of cores. It `steals` if they seem to share work out as the host runs them.
     /// Its loops of polls that found nothing were `stretched` by this much.
-    Finalized { threaded: bool, crowded: bool, stretched: Time },
+    Finalized { threaded: bool, crowded: bool, steals: bool, stretched: Time },
     /// The rank has learnt this of the machine, besides what its ops show.
     Saw(Dependences),
     /// The rank ends the run from this call.

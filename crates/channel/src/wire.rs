@@ -155,7 +155,8 @@ enums! {
     Halt { 0 Abort(code), 1 Unsupported, 2 Error(text) }
     Entry {
         0 Op(op), 1 Send { op, cargo, confirmed }, 2 Share { comm, key, spread, cargo }, 3 Printed { on_out, on_err, ahead },
-        4 Idle, 5 Joined, 6 Finalized { threaded, crowded, stretched }, 7 Halt(site, why), 8 Saw(dependences),
+        4 Idle, 5 Joined, 6 Finalized { threaded, crowded, steals, stretched }, 7 Halt(site, why),
+        8 Saw(dependences),
         9 Claim { key, givers, takers }, 10 Name(comm, name), 20 Access { op, errand }, 21 Done { ticket, parcel }, 22 Exposed,
     }
     Verdict { 0 Nothing, 1 Disturbed, 2 Complete(positions), 3 Message { member, tag, bytes }, 4 Cancelled }

@@ -27,6 +27,8 @@ pub struct Run {
     pub used_mpi: bool,
     /// Whether any rank's threads lost much time to a lack of cores.
     pub crowded: bool,
+    /// Whether any rank's threads seemed to steal work, on a host with too few cores for them.
+    pub steals: bool,
     /// Whether any rank had threads.
     pub threaded: bool,
     /// The most time that was added to one rank's loops of polls, in those that found nothing in the end.

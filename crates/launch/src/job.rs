@@ -120,6 +120,7 @@ pub fn run(job: &Job, partition: Partition) -> Result<Run, Error> {
         used_mpi: session.used_mpi,
         threaded: session.threaded,
         crowded: session.crowded,
+        steals: session.steals,
         stretched: session.stretched,
         spun: !session.spinning.sites.is_empty(),
         unfinished_line,

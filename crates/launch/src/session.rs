@@ -55,6 +55,7 @@ pub(crate) struct Session {
     pub used_mpi: bool,
     pub threaded: bool,
     pub crowded: bool,
+    pub steals: bool,
     pub stretched: Time,
     /// Set whenever a rank or the engine does anything.
     pub alive: bool,
@@ -90,6 +91,7 @@ impl Session {
             used_mpi: false,
             threaded: false,
             crowded: false,
+            steals: false,
             stretched: Time::ZERO,
             alive: true,
             memory: Bytes(0),
@@ -190,10 +192,11 @@ impl Session {
             }
             Entry::Idle => (member.idle, member.polled) = (true, true),
             Entry::Joined => (member.inside, self.used_mpi) = (true, true),
-            Entry::Finalized { threaded, crowded, stretched } => {
+            Entry::Finalized { threaded, crowded, steals, stretched } => {
                 member.inside = false;
                 self.threaded |= threaded;
                 self.crowded |= crowded;
+                self.steals |= steals;
                 self.stretched = self.stretched.max(stretched);
             }
             Entry::Saw(dependences) => self.recorder.iter_mut().for_each(|recorder| recorder.saw(dependences)),

@@ -65,8 +65,8 @@ pub fn finalize(site: CallSite) {
     enter(site).with(|runtime| {
         runtime.stop_idling();
         runtime.stopwatch.expect_faults();
-        let (threaded, crowded) = (threads::are_several(), threads::is_crowded());
-        runtime.append(&Entry::Finalized { threaded, crowded, stretched: runtime.polling.stretched });
+        let (threaded, crowded, steals) = (threads::are_several(), threads::is_crowded(), threads::seem_to_steal());
+        runtime.append(&Entry::Finalized { threaded, crowded, steals, stretched: runtime.polling.stretched });
         runtime.append(&Entry::Saw(dependence::take()));
         runtime.ask(Action::Meet);
     });

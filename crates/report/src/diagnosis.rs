@@ -36,6 +36,11 @@ pub fn diagnosis(run: &Run) -> String {
              help: --threads N gives each rank N cores\n"
                 .to_owned()
         }
+        Ending::Finished(None) if run.steals => {
+            "maquette: threads seemed to steal work from each other, as in Rayon or TBB; if so, the time is too long\n\
+             help: those that this host ran first did the work of the rest; use more ranks with one thread each\n"
+                .to_owned()
+        }
         Ending::Finished(None) if run.spun => {
             "maquette: a rank with a window made no MPI call for seconds, and was taken to be spinning on it\n\
              help: if it was computing, the time is too long and may not repeat; don't use --compute none\n"

@@ -37,6 +37,12 @@ fn a_deadlock_needs_every_thread_to_be_stuck() {
 }
 
 #[test]
+fn threads_that_look_for_work_get_a_warning() {
+    let warns = |scene| run(16, "--compute-scale 1 --threads 64").scene(scene).succeeds().err.contains("steal work");
+    assert_eq!((warns("multiple steal"), warns("multiple late")), (true, false));
+}
+
+#[test]
 fn the_constructs_of_openmp_share_time_as_on_four_cores() {
     let done = openmp(run(1, "--compute none --threads 4"), "constructs").succeeds();
     assert_times(&done, &[("even", 2.0), ("uneven", 6.0), ("dynamic", 3.0), ("phases", 4.0), ("critical", 4.0)]);

@@ -38,6 +38,13 @@ pub(crate) fn is_crowded() -> bool {
     report(None, is_much).unwrap_or(false)
 }
 
+/// Whether threads may have taken the work of others that only waited for a core of the host.
+pub(crate) fn seem_to_steal() -> bool {
+    let Some(settings) = HOME.get().map(|(channel, _)| channel.settings()) else { return false };
+    let lacks_cores = settings.rank_cores > 1 && settings.ranks.saturating_mul(settings.rank_cores) > settings.cores;
+    lacks_cores && report(None, |ledger, _| ledger.has_foragers && ledger.scale > 0.0) == Some(true)
+}
+
 impl Ledger {
     pub(super) fn learn_setting(&mut self) {
         if let Some(settings) = HOME.get().map(|(channel, _)| channel.settings()) {

@@ -69,6 +69,8 @@ pub(crate) struct Ledger {
     unheard: Option<Time>,
     /// What has been lost to a lack of cores.
     pub crowding: Time,
+    /// A thread outside OpenMP has yielded after work, as those of Rayon and TBB do while they look for more.
+    pub has_foragers: bool,
     /// The last clocks of threads that have ended, by their `pthread_t`.
     pub ends: BTreeMap<Object, Time>,
 }
@@ -85,6 +87,7 @@ impl Ledger {
         drained: Time::ZERO,
         unheard: None,
         crowding: Time::ZERO,
+        has_foragers: false,
         ends: BTreeMap::new(),
     };
 

@@ -27,7 +27,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32};
 use maquette_ops::CallSite;
 use maquette_units::Time;
 
-pub(crate) use self::calls::{arrive, is_crowded, move_in};
+pub(crate) use self::calls::{arrive, is_crowded, move_in, seem_to_steal};
 use self::ledger::{Id, Ledger, State};
 pub(crate) use self::posix::{parked, waking};
 pub(crate) use self::time::{Reading, are_behind, note_real_sleep, read_clock, sleep};

@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 
 use libc::{pthread_attr_t, pthread_t};
 
+use super::calls::FIRST;
 use super::ledger::{Id, NOTHING, Object, State};
 use super::watch::Watch;
 use super::{OWN, are_several, begin, report, report_work, set_state};
@@ -161,7 +162,12 @@ unsafe extern "C" fn pthread_barrier_wait(barrier: Pointer) -> c_int {
 /// A loop that yields is waiting, and only turns that find something to do count.
 #[unsafe(no_mangle)]
 extern "C" fn sched_yield() -> c_int {
-    let is_noted = report_work(None, |ledger, id| ledger.park(id, State::Parked(NOTHING))).is_some();
+    let note = |ledger: &mut super::Ledger, id: Id| {
+        let thread = &ledger.threads[id];
+        ledger.has_foragers |= id != FIRST && thread.team.is_none() && thread.has_toiled;
+        ledger.park(id, State::Parked(NOTHING));
+    };
+    let is_noted = report_work(None, note).is_some();
     host::yield_core();
     if is_noted {
         report(None, |ledger, id| {

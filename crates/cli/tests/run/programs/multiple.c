@@ -114,4 +114,12 @@ static void *from_the_host(void *thread) {
 
 static void late(void) { together(2, from_the_host); }
 
-SCENES(SCENE(calls), SCENE(timing), SCENE(deadlock), SCENE(deadlock_aside), SCENE(late))
+static void *forage(void *unused) {
+    for (volatile int i = 0; i < 1000000; i++) {}
+    sched_yield();
+    return unused;
+}
+
+static void steal(void) { together(2, forage); }
+
+SCENES(SCENE(calls), SCENE(timing), SCENE(deadlock), SCENE(deadlock_aside), SCENE(late), SCENE(steal))
