@@ -139,6 +139,8 @@ impl Bench<'_> {
         let drop_in = cmd!(sh, "{maquette} drop-in mpi").read()? + "/bin/mpicc";
         let headers = format!("-I{}", cmd!(sh, "cc -print-file-name=include").quiet().read()?);
         for mpicc in [MPICC.0, &drop_in] {
+            // It does not notice that the variable has changed.
+            cmd!(sh, "{cargo} clean --quiet --package mpi-sys --target-dir {target}").quiet().run()?;
             let build = cmd!(sh, "{cargo} build --quiet --target-dir {target}").env("MPICC", mpicc).quiet();
             let build = build.env("LIBCLANG_PATH", &libclang).env("BINDGEN_EXTRA_CLANG_ARGS", &headers);
             build.env("LD_LIBRARY_PATH", programs::libraries_of(&libclang)).run()?;
