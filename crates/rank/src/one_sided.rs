@@ -48,14 +48,17 @@ pub struct Outstanding {
     remote: RefCell<ByTarget>,
     /// What has been sent since the last wait.
     bytes: Cell<u64>,
-    /// Others read a target's memory with plain loads, so a write is not complete until the target has made it.
+    /// All members map all its memory.
     is_shared: bool,
+    /// Others may read a target's memory with plain loads, so a write is not complete until the target has made it.
+    pub confirms_writes: bool,
 }
 
 impl Outstanding {
     /// None, on a window whose memory all members map, or on another.
     pub fn new(is_shared: bool) -> Self {
-        Self { local: RefCell::default(), remote: RefCell::default(), bytes: Cell::new(0), is_shared }
+        let (local, remote, bytes) = Default::default();
+        Self { local, remote, bytes, is_shared, confirms_writes: is_shared }
     }
 
     /// Those to `target`, or to all.
@@ -121,7 +124,7 @@ impl Port {
             runtime.let_others_catch_up();
             let parcel = it.data.read(|bytes| runtime.store(bytes, 1));
             let fetches = it.result.is_some();
-            let answer = (fetches || open.is_shared).then_some(fetches);
+            let answer = (fetches || open.confirms_writes).then_some(fetches);
             let into = it.result.unwrap_or(Region::EMPTY);
             let request = runtime.requests.open(answer.is_none().then_some(Completion::SENT), into);
             let watcher = watched.then(|| runtime.requests.open((!fetches).then_some(Completion::SENT), Region::EMPTY));
@@ -170,7 +173,7 @@ impl Port {
             self.finish(request);
             return self.with(|runtime| _ = runtime.ask(Action::Clock));
         }
-        if open.is_shared {
+        if open.confirms_writes {
             // Other members load what this one has written as soon as they leave the barrier.
             self.flush(open, None, false);
         }

@@ -33,6 +33,13 @@ fn data_moves_while_the_target_makes_no_call() {
 }
 
 #[test]
+fn a_put_into_the_memory_of_a_shared_window_can_be_loaded_after_its_flush() {
+    for way in ["lent", "attached"] {
+        maquette("run -m blue-gene-p -n 2 --compute none").scene(&format!("windows overlaid {way}")).succeeds();
+    }
+}
+
+#[test]
 fn atomics_and_locks_go_by_simulated_time_and_repeat() {
     let [first, second] = [(); 2].map(|()| run(5, "--compute none").scene("windows tickets").succeeds());
     assert_eq!(first.out, second.out);

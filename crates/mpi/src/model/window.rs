@@ -162,11 +162,16 @@ impl Win {
 
     /// Returns 1 if all members are on one node.
     fn learn_parts(&mut self, port: &Port, own: Part) -> usize {
-        let all = gather_words(port, &self.comm, [own.size, own.unit, world().node.into()]);
+        const IS_MAPPED: u64 = 1 << 32;
+        // A shared window's memory may be lent to another, or attached to one later.
+        let is_mapped = self.flavor == Flavor::Dynamic || Commons::hold(self.base);
+        let place = u64::from(world().node) | if is_mapped { IS_MAPPED } else { 0 };
+        let all = gather_words(port, &self.comm, [own.size, own.unit, place]);
+        self.outstanding.confirms_writes |= all.iter().any(|words| words[2] & IS_MAPPED != 0);
         self.parts = (0..).zip(&all).map(|(member, &[size, unit, _])| (member, Part { size, unit })).collect();
         self.parts.dedup_by_key(|it| it.1);
         self.parts.shrink_to_fit();
-        all.chunk_by(|a, b| a[2] == b[2]).count()
+        all.chunk_by(|a, b| a[2] % IS_MAPPED == b[2] % IS_MAPPED).count()
     }
 
     #[inline]

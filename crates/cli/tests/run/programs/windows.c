@@ -116,6 +116,26 @@ static void journal(void) {
     MPI_File_close(&file);
 }
 
+/* Rank 0 puts into the memory of rank 1 through a second window, and loads it. */
+static void overlaid(void) {
+    MPI_Win shared, win;
+    MPI_Aint bytes, place = 0;
+    long *mine, *theirs;
+    int unit;
+    if (strcmp(arguments[0], "attached") == 0) MPI_Win_create_dynamic(MPI_INFO_NULL, WORLD, &win);
+    MPI_Win_allocate_shared(sizeof(long), 1, MPI_INFO_NULL, WORLD, &mine, &shared);
+    MPI_Win_shared_query(shared, 1, &bytes, &unit, &theirs);
+    if (strcmp(arguments[0], "attached") == 0) MPI_Win_attach(win, mine, sizeof(long)), MPI_Get_address(mine, &place);
+    else MPI_Win_create(mine, sizeof(long), 1, MPI_INFO_NULL, WORLD, &win);
+    MPI_Bcast(&place, 1, MPI_AINT, 1, WORLD);
+    MPI_Win_lock_all(0, win);
+    for (long value = 1; rank == 0 && value < 20; value++) {
+        MPI_Put(&value, 1, MPI_LONG, 1, place, 1, MPI_LONG, win), MPI_Win_flush(1, win);
+        CHECK(*(volatile long *)theirs == value);
+    }
+    MPI_Win_unlock_all(win), MPI_Win_free(&win), MPI_Win_free(&shared);
+}
+
 /* Three of each of these calls, which take several steps or follow each other with no wait. */
 static void counted(void) {
     MPI_Comm half, ring, inter;
@@ -138,4 +158,4 @@ static void counted(void) {
 }
 
 SCENES(SCENE(flag), SCENE(tickets), SCENE(crowd), SCENE(crossed_locks), SCENE(unattached), SCENE(checkpoint),
-       SCENE(journal), SCENE(counted))
+       SCENE(journal), SCENE(overlaid), SCENE(counted))
