@@ -3,6 +3,7 @@
 //! Only its owner ever touches it, so no process needs the right to read another's memory.
 
 use std::collections::BTreeMap;
+use std::iter::successors;
 use std::{mem, slice};
 
 use maquette_channel::{Entry, Errand, Halt, Method, Parcel, Stripe};
@@ -47,8 +48,10 @@ impl Exposure {
             Some(Memory::Dynamic(regions)) => regions,
         };
         let runs = Runs { start: errand.offset, stripes };
-        let end_around = |start| regions.range(..=start).next_back().map(|(_, &end)| end);
-        match runs.places().find(|&(start, len)| end_around(start).is_none_or(|end| start.saturating_add(len) > end)) {
+        // A run may go on into a region that starts where the last one ends.
+        let end_around = |&byte: &u64| regions.range(..=byte).next_back().map(|it| *it.1).filter(|&end| end > byte);
+        let is_attached = |start, len| successors(Some(start), end_around).any(|end| end - start >= len);
+        match runs.places().find(|&(start, len)| !is_attached(start, len)) {
             Some((start, len)) => Err(format!(
                 "{len} bytes at {start:#x}, which this rank has not attached to the window; call MPI_Win_attach first"
             )),

@@ -40,6 +40,12 @@ fn a_put_into_the_memory_of_a_shared_window_can_be_loaded_after_its_flush() {
 }
 
 #[test]
+fn an_access_may_span_attached_regions_but_not_a_gap() {
+    run(2, "--compute none").scene("windows spanning 1").succeeds();
+    run(2, "--compute none").scene("windows spanning 2").exits(1).says(&["has not attached"]);
+}
+
+#[test]
 fn atomics_and_locks_go_by_simulated_time_and_repeat() {
     let [first, second] = [(); 2].map(|()| run(5, "--compute none").scene("windows tickets").succeeds());
     assert_eq!(first.out, second.out);
@@ -65,6 +71,28 @@ fn mistakes_are_named() {
     let deadlock = run(2, "").scene("windows crossed_locks").exits(1);
     deadlock.says(&["deadlock", "rank 0: in MPI_Win_lock, waiting for the lock of rank 1"]);
     run(2, "").scene("windows unattached").exits(1).says(&["rank 0 accessed 8 bytes at 0x1000", "MPI_Win_attach"]);
+    let deadlock = run(2, "").scene("windows unposted").exits(1);
+    deadlock.says(&["to call MPI_Win_complete, on a window of 2 ranks", "to call MPI_Win_post"]);
+}
+
+#[test]
+fn a_collective_of_the_library_s_own_is_matched_with_no_other() {
+    for (ranks, other) in [(2, "MPI_Barrier"), (2, "MPI_Allgather"), (6, "MPI_Allgather")] {
+        let done = run(ranks, "").scene(&format!("windows lone_split {other}")).exits(1);
+        let done = done.says(&["rank 0 called MPI_Comm_split\n", &format!("called {other}\n")]);
+        assert!(done.err.starts_with("maquette: mismatched"), "{done}");
+    }
+    let done = run(2, "").scene("windows lone_write all").exits(1).says(&["on a file of 2 ranks"]);
+    assert!(done.err.starts_with("maquette: mismatched"), "{done}");
+}
+
+#[test]
+fn the_file_system_is_blamed_for_its_time() {
+    for (scene, call) in [("checkpoint 0", "MPI_Wait"), ("lone_write own", "MPI_File_write")] {
+        let call_with = run(4, "--compute none --why --set file_system.bandwidth=1GB/s");
+        let done = call_with.scene(&format!("windows {scene}")).succeeds();
+        done.says(&["The file system holds it back", &format!("Look at {call} ")]);
+    }
 }
 
 #[test]

@@ -84,6 +84,30 @@ static void crossed_locks(void) {
     MPI_Win_free(&win);
 }
 
+static void unposted(void) {
+    MPI_Win win = window();
+    MPI_Group all;
+    MPI_Win_get_group(win, &all);
+    if (rank == 0) MPI_Win_post(all, 0, win), MPI_Win_wait(win);
+    else MPI_Win_start(all, 0, win), MPI_Win_complete(win);
+}
+
+/* Only rank 0 splits, while the others call a collective that looks much the same to the engine. */
+static void lone_split(void) {
+    MPI_Comm part;
+    if (rank == 0) MPI_Comm_split(WORLD, 0, 0, &part);
+    else if (strcmp(arguments[0], "MPI_Barrier") == 0) MPI_Barrier(WORLD);
+    else MPI_Allgather(&one, 1, MPI_LONG, buffer, 1, MPI_LONG, WORLD);
+}
+
+static void lone_write(void) {
+    MPI_File file;
+    MPI_File_open(WORLD, "data", MPI_MODE_WRONLY | MPI_MODE_CREATE, MPI_INFO_NULL, &file);
+    if (rank == 0 && strcmp(arguments[0], "all") == 0) MPI_File_write_all(file, buffer, WORDS, MPI_LONG, IGNORE);
+    else if (rank == 0) MPI_File_write(file, buffer, WORDS, MPI_LONG, IGNORE);
+    MPI_File_close(&file);
+}
+
 static void unattached(void) {
     MPI_Win win;
     MPI_Win_create_dynamic(MPI_INFO_NULL, WORLD, &win);
@@ -136,6 +160,19 @@ static void overlaid(void) {
     MPI_Win_unlock_all(win), MPI_Win_free(&win), MPI_Win_free(&shared);
 }
 
+/* One put reaches over two regions, the second of which starts at this word. */
+static void spanning(void) {
+    MPI_Win win;
+    MPI_Aint place;
+    MPI_Win_create_dynamic(MPI_INFO_NULL, WORLD, &win);
+    MPI_Win_attach(win, memory, sizeof(long)), MPI_Win_attach(win, memory + atoi(arguments[0]), 2 * sizeof(long));
+    MPI_Get_address(memory, &place), MPI_Bcast(&place, 1, MPI_AINT, 1, WORLD);
+    MPI_Win_fence(0, win);
+    if (rank == 0) MPI_Put((long[]){1, 2, 3}, 3, MPI_LONG, 1, place, 3, MPI_LONG, win);
+    MPI_Win_fence(0, win);
+    CHECK(rank == 0 || memory[2] == 3);
+}
+
 /* Three of each of these calls, which take several steps or follow each other with no wait. */
 static void counted(void) {
     MPI_Comm half, ring, inter;
@@ -158,4 +195,4 @@ static void counted(void) {
 }
 
 SCENES(SCENE(flag), SCENE(tickets), SCENE(crowd), SCENE(crossed_locks), SCENE(unattached), SCENE(checkpoint),
-       SCENE(journal), SCENE(overlaid), SCENE(counted))
+       SCENE(journal), SCENE(overlaid), SCENE(spanning), SCENE(counted), SCENE(unposted), SCENE(lone_split), SCENE(lone_write))
