@@ -112,8 +112,9 @@ fn deadlock_help(places: &[Whereabouts]) -> &'static str {
 
 fn mismatch(position: u32, comm: &str, callers: &[Caller; 2]) -> String {
     let [first, second] = callers.map(|caller| caller.call);
+    let [function, other_function] = callers.map(|caller| caller.site.function());
     let describe = |caller: &Caller| {
-        let detail = if first.kind != second.kind {
+        let detail = if first.kind != second.kind || function != other_function {
             String::new()
         } else if first.root != second.root {
             format!(" with root {}", caller.call.root)

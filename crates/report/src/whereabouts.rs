@@ -23,7 +23,7 @@ enum Peer {
 pub(crate) fn lines(all: &[Whereabouts], comms: &[Option<CommName>]) -> Vec<String> {
     let size = all.len() as u32;
     let views = |rank: u32, place: &Whereabouts| {
-        let (template, peer) = template(place);
+        let (template, peer) = template(place, comms[rank as usize].as_ref().is_some_and(is_window));
         let on = comms[rank as usize].as_ref().map(|comm| format!(", on {}", describe(comm)));
         let template = template + &on.unwrap_or_default();
         let relative = peer.map_or(Peer::Is(None), |peer| Peer::Ahead((peer.0 + size - rank) % size));
@@ -58,15 +58,26 @@ pub(crate) fn lines(all: &[Whereabouts], comms: &[Option<CommName>]) -> Vec<Stri
     shown.chain((hidden > 0).then(|| format!("and {} elsewhere", count(hidden as u64, "rank")))).collect()
 }
 
+/// A window and a file each have a communicator that the program never sees.
+fn is_window(comm: &CommName) -> bool {
+    name(comm.maker.function()).starts_with("MPI_Win_")
+}
+
 pub(crate) fn describe(comm: &CommName) -> String {
+    let maker = name(comm.maker.function());
+    let noun = match maker {
+        "MPI_File_open" => "file",
+        _ if is_window(comm) => "window",
+        _ => "communicator",
+    };
     match &comm.given {
         Some(given) => format!("the communicator {given:?}"),
-        None => format!("a communicator of {} from {}", count(comm.size.into(), "rank"), name(comm.maker.function())),
+        None => format!("a {noun} of {} from {maker}", count(comm.size.into(), "rank")),
     }
 }
 
 /// The position in words, with a blank for the peer.
-fn template(place: &Whereabouts) -> (String, Option<Rank>) {
+fn template(place: &Whereabouts, is_on_window: bool) -> (String, Option<Rank>) {
     let (verb, site, blocker) = match place {
         Whereabouts::Exited => return ("exited".to_owned(), None),
         Whereabouts::Outside(site) if site.function() == 0 => return ("outside MPI, before any call".to_owned(), None),
@@ -75,6 +86,10 @@ fn template(place: &Whereabouts) -> (String, Option<Rank>) {
         Whereabouts::Polling(site, blocker) => ("polling", site, blocker),
     };
     let (object, peer) = match blocker {
+        Blocker::Message(Pattern { from, .. }) if is_on_window => {
+            let is_target = matches!(name(site.function()), "MPI_Win_wait" | "MPI_Win_test");
+            (format!("{{peer}} to call {}", if is_target { "MPI_Win_complete" } else { "MPI_Win_post" }), *from)
+        }
         Blocker::Message(Pattern { from, tag, .. }) => {
             let tag = tag.map_or("any tag".to_owned(), |tag| format!("tag {tag}"));
             (format!("a message from {{peer}} with {tag}"), *from)
