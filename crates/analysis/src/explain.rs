@@ -28,6 +28,7 @@ impl Evidence<'_> {
             Cause::Contention => vec![look, self.busiest_link(), Some(APART.to_owned())],
             Cause::Placement => vec![look, self.busiest_link(), Some(CLOSER.to_owned())],
             Cause::Serialisation => vec![look, self.noise(), Some(OVERLAP.to_owned())],
+            Cause::Files => vec![look, Some(STORE.to_owned())],
         };
         let more = [self.other_gains(verdict), self.remaining_work(verdict), self.shortcut(), self.cut()];
         (self.headline(verdict), details.into_iter().chain(more).flatten().collect())
@@ -41,10 +42,11 @@ impl Evidence<'_> {
                     if split.sleep > split.computation { ", most of it asleep or watching the clock" } else { "" };
                 return format!("Computation dominates: it takes {} of the time{kind}.", percent(self.share(work)));
             }
-            Cause::Serialisation => {
+            cause @ (Cause::Serialisation | Cause::Files) => {
                 let idle = self.idle_when_ideal(verdict);
+                let subject = if cause == Cause::Files { "The file system holds it back" } else { "Ranks take turns" };
                 return format!(
-                    "Ranks take turns: even with perfect balance and a perfect network, each would wait for {idle} ({}).",
+                    "{subject}: even with perfect balance and a perfect network, each would wait for {idle} ({}).",
                     percent(self.share(idle))
                 );
             }
@@ -162,6 +164,7 @@ const LESS: &str = "Send less, overlap it with work, or put fewer ranks on a nod
 const APART: &str = "Send less or not all at once, or choose a network with more bandwidth across its middle.";
 const CLOSER: &str = "Ranks that talk are far apart. `--map auto` finds that placement, and writes it for a launcher.";
 const OVERLAP: &str = "Break the chain: cut the work into smaller pieces, or let ranks work while they wait.";
+const STORE: &str = "Read and write less, in larger or collective calls, or overlap that with work.";
 
 fn saving(gain: &Gain) -> String {
     format!("{} would save {} ({})", gain.what_if.label(), gain.saved, percent(gain.share))

@@ -32,9 +32,14 @@ impl Evidence<'_> {
         let time = self.timed.outcome.duration;
         let mut verdict =
             Verdict { time, gains: self.trials.iter().map(|trial| self.gain(trial)).collect(), ..Verdict::default() };
-        verdict.cause = cause(&verdict, self.share(self.idle_when_ideal(&verdict)));
+        let (idle, files) = (self.idle_when_ideal(&verdict), self.file_times());
+        verdict.cause = match cause(&verdict, self.share(idle)) {
+            Cause::Serialisation if files.iter().sum::<f64>() > idle.seconds() / 2.0 => Cause::Files,
+            cause => cause,
+        };
         verdict.site = match verdict.cause {
             Cause::Computation => None,
+            Cause::Files => (0..files.len()).max_by(|&a, &b| files[a].total_cmp(&files[b])),
             Cause::Serialisation => {
                 self.trials.last().and_then(|ideal| self.best_site(&self.by_site(ideal), |_, then| then[1]))
             }
@@ -52,6 +57,20 @@ impl Evidence<'_> {
     pub fn idle_when_ideal(&self, verdict: &Verdict) -> Time {
         let ideal = verdict.gain(WhatIf::Everything).map_or(Time::ZERO, |gain| gain.time);
         ideal - self.analysis.computation.mean - self.unexplained()
+    }
+
+    /// The seconds for which the file system holds the run up at each site.
+    ///
+    /// On a perfect network nothing else takes time to communicate. A rank that writes for all shows only on the path.
+    fn file_times(&self) -> Vec<f64> {
+        let is_of_file = |site: usize| self.analysis.sites[site].call.starts_with("MPI_File_");
+        let uses_files = (0..self.analysis.sites.len()).any(is_of_file);
+        let Some(ideal) = self.trials.last().filter(|_| uses_files) else { return Vec::new() };
+        let mut times = Vec::from_iter(self.by_site(ideal).into_iter().map(|[communication, _]| communication));
+        for &(site, time) in self.analysis.critical_path.sites.iter().filter(|it| is_of_file(it.0)) {
+            times[site] = times[site].max(time.seconds());
+        }
+        times
     }
 
     /// What a shortcut has added without the engine.

@@ -78,13 +78,15 @@ pub enum Cause {
     Placement,
     /// Ranks take turns, and would on any network.
     Serialisation,
+    /// MPI-IO waits for the file system.
+    Files,
 }
 
 impl Cause {
     /// The change that removes it, if there is one.
     pub fn cure(self) -> Option<WhatIf> {
         match self {
-            Self::Computation | Self::Serialisation => None,
+            Self::Computation | Self::Serialisation | Self::Files => None,
             Self::Imbalance => Some(WhatIf::Balance),
             Self::Latency => Some(WhatIf::Latency),
             Self::Bandwidth => Some(WhatIf::Bandwidth),
@@ -103,6 +105,7 @@ impl Cause {
             Self::Contention => "contention",
             Self::Placement => "placement",
             Self::Serialisation => "serialisation",
+            Self::Files => "files",
         }
     }
 }

@@ -51,7 +51,8 @@ pub fn file_open(comm: Given<Comm>, name: Ptr<u8>, amode: Int, info: Given<Info>
 }
 
 pub fn file_close(place: Place<File>) -> Result {
-    let (file, port) = (place.given()?.live()?, port());
+    // The file is dropped first, or the host's time to close it would count as computation.
+    let (port, file) = place.given()?.live().map(|file| (port(), file))?;
     let closed = place.given()?.with(|open| Ok(open.close(&port))).map_err(|error| error.on(&file))?;
     place.retire().and(closed).map_err(|error| error.on(&file))
 }
