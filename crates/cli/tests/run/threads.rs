@@ -46,7 +46,7 @@ fn threads_that_look_for_work_get_a_warning() {
 fn the_constructs_of_openmp_share_time_as_on_four_cores() {
     let done = openmp(run(1, "--compute none --threads 4"), "constructs").succeeds();
     assert_times(&done, &[("even", 2.0), ("uneven", 6.0), ("dynamic", 3.0), ("phases", 4.0), ("critical", 4.0)]);
-    assert_times(&done, &[("tasks", 3.0), ("chains", 3.0), ("taskloop", 2.0)]);
+    assert_times(&done, &[("locks", 6.0), ("tasks", 3.0), ("chains", 3.0), ("taskloop", 2.0)]);
 }
 
 #[test]

@@ -31,6 +31,17 @@ extern "C" fn get_nprocs() -> c_int {
     sysconf(libc::_SC_NPROCESSORS_ONLN) as c_int
 }
 
+/// OpenMP's runtimes count the host's cores by other ways.
+#[unsafe(no_mangle)]
+extern "C" fn omp_get_num_procs() -> c_int {
+    if let cores @ 1.. = given() { cores as c_int } else { get_nprocs() }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn omp_get_num_procs_() -> c_int {
+    omp_get_num_procs()
+}
+
 #[unsafe(no_mangle)]
 unsafe extern "C" fn sched_getaffinity(process: pid_t, bytes: usize, set: *mut cpu_set_t) -> c_int {
     type Function = unsafe extern "C" fn(pid_t, usize, *mut cpu_set_t) -> c_int;

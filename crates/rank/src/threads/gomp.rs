@@ -41,12 +41,15 @@ wrap! {
         GOMP_loop_ull_runtime_next GOMP_loop_ull_nonmonotonic_dynamic_next GOMP_loop_ull_nonmonotonic_guided_next
         GOMP_loop_ull_nonmonotonic_runtime_next GOMP_loop_ull_maybe_nonmonotonic_runtime_next
         __kmpc_dispatch_next_4 __kmpc_dispatch_next_4u __kmpc_dispatch_next_8 __kmpc_dispatch_next_8u;
-    wait: GOMP_single_copy_start GOMP_atomic_start omp_set_lock omp_set_lock_ omp_set_nest_lock omp_set_nest_lock_
+    wait: GOMP_single_copy_start GOMP_atomic_start
         GOMP_loop_ordered_static_next GOMP_loop_ordered_dynamic_next GOMP_loop_ordered_guided_next
         GOMP_loop_ordered_runtime_next GOMP_loop_ull_ordered_static_next GOMP_loop_ull_ordered_dynamic_next
         GOMP_loop_ull_ordered_guided_next GOMP_loop_ull_ordered_runtime_next;
-    enter_critical: GOMP_critical_start GOMP_critical_name_start;
-    leave_critical: GOMP_critical_end GOMP_critical_name_end;
+    enter_critical: GOMP_critical_start GOMP_critical_name_start
+        omp_set_lock omp_set_lock_ omp_set_nest_lock omp_set_nest_lock_;
+    try_lock: omp_test_lock omp_test_lock_ omp_test_nest_lock omp_test_nest_lock_;
+    leave_critical: GOMP_critical_end GOMP_critical_name_end
+        omp_unset_lock omp_unset_lock_ omp_unset_nest_lock omp_unset_nest_lock_;
     ordered: GOMP_ordered_start GOMP_ordered_end;
     make_task: GOMP_task GOMP_taskloop GOMP_taskloop_ull;
     await_tasks: GOMP_taskwait GOMP_taskwait_depend GOMP_taskgroup_end;
@@ -123,16 +126,27 @@ unsafe fn wait(function: &Function, words: Words) -> usize {
     result
 }
 
+/// The section with no name takes no argument.
+fn section(function: &Function, words: Words) -> Object {
+    if [c"GOMP_critical_start", c"GOMP_critical_end"].contains(&function.name()) { 0 } else { words[0] }
+}
+
 unsafe fn enter_critical(function: &Function, words: Words) -> usize {
     // SAFETY: see the top of the file.
     let result = unsafe { wait(function, words) };
-    is_timed_here().then(openmp::enter_critical);
+    is_timed_here().then(|| openmp::enter_critical(section(function, words)));
+    result
+}
+
+unsafe fn try_lock(function: &Function, words: Words) -> usize {
+    // SAFETY: see the top of the file.
+    let result = unsafe { function.call(words) };
+    (result as u32 != 0 && is_timed_here()).then(|| openmp::enter_critical(words[0]));
     result
 }
 
 unsafe fn leave_critical(function: &Function, words: Words) -> usize {
-    let section: Object = if function.name() == c"GOMP_critical_name_end" { words[0] } else { 0 };
-    is_timed_here().then(|| openmp::leave_critical(section));
+    is_timed_here().then(|| openmp::leave_critical(section(function, words)));
     // SAFETY: see the top of the file.
     unsafe { wait(function, words) }
 }

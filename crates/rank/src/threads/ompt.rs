@@ -109,6 +109,8 @@ extern "C" fn sync_region_wait(kind: c_int, endpoint: c_int) {
     }
 }
 
+/// The kinds of lock lie between these two.
+const LOCK: c_int = 1;
 const CRITICAL: c_int = 5;
 const ORDERED: c_int = 7;
 
@@ -117,10 +119,10 @@ extern "C" fn mutex_acquire(kind: c_int) {
     IS_WAITING.set(!TESTS.contains(&kind) && openmp::begin_wait());
 }
 
-extern "C" fn mutex_acquired(kind: c_int) {
+extern "C" fn mutex_acquired(kind: c_int, lock: usize) {
     nest_lock();
     match kind {
-        CRITICAL => openmp::enter_critical(),
+        LOCK..=CRITICAL => openmp::enter_critical(lock),
         ORDERED => openmp::keep_order(),
         _ => {}
     }
@@ -132,7 +134,7 @@ extern "C" fn nest_lock() {
 
 extern "C" fn mutex_released(kind: c_int, lock: usize) {
     match kind {
-        CRITICAL => openmp::leave_critical(lock),
+        LOCK..=CRITICAL => openmp::leave_critical(lock),
         ORDERED => openmp::keep_order(),
         _ => {}
     }

@@ -16,8 +16,6 @@ thread_local! {
     static IS_FORKING: Cell<bool> = const { Cell::new(false) };
     /// Tells the stretches of code between barriers apart.
     static STRETCH: Cell<usize> = const { Cell::new(0) };
-    /// The thread's clock when it entered its outermost critical section, and how many it is in.
-    static SECTION: Cell<(Time, u32)> = const { Cell::new((Time::ZERO, 0)) };
 }
 
 /// Whether a thread that starts now is the runtime's.
@@ -80,21 +78,13 @@ pub(super) fn end_wait() {
     set_state(State::Working);
 }
 
-pub(super) fn enter_critical() {
-    as_member(None, |ledger, id| {
-        let (since, depth) = SECTION.get();
-        SECTION.set((if depth == 0 { ledger.threads[id].clock } else { since }, depth + 1));
-    });
+/// A lock counts as a critical section.
+pub(super) fn enter_critical(section: Object) {
+    as_member(None, |ledger, id| ledger.hold(id, section));
 }
 
 pub(super) fn leave_critical(section: Object) {
-    as_member(None, |ledger, id| {
-        let (since, depth) = SECTION.get();
-        SECTION.set((since, depth.saturating_sub(1)));
-        if depth == 1 {
-            ledger.hold(id, section, ledger.threads[id].clock - since);
-        }
-    });
+    as_member(None, |ledger, id| ledger.let_go(id, section));
 }
 
 /// At the start and the end of an ordered section, which comes after the one before.

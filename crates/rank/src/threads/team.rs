@@ -1,5 +1,7 @@
 //! The clocks of an OpenMP team, whichever runtime it belongs to.
 
+use std::collections::BTreeMap;
+
 use maquette_units::Time;
 
 use super::ledger::{Id, Ledger, Object, State};
@@ -9,6 +11,15 @@ pub(crate) type TeamId = usize;
 /// A member may take work this much ahead of the others, as a share of the time since their last barrier.
 const SLACK: u64 = 32;
 
+/// A critical section or a lock.
+#[derive(Default)]
+struct Hold {
+    /// Its holder's clock when it took it, and how often it has.
+    since: Time,
+    depth: u32,
+    sum: Time,
+}
+
 pub(crate) struct Team {
     /// The team that its master was in.
     outer: Option<TeamId>,
@@ -16,8 +27,8 @@ pub(crate) struct Team {
     since: Time,
     /// The members that have not begun yet, once the first has.
     absent: Option<u32>,
-    /// For how long each critical section has been held since.
-    held: Vec<(Object, Time)>,
+    /// For how long each critical section and lock has been held since.
+    held: BTreeMap<Object, Hold>,
     /// When the last ordered section ended.
     pub ordered: Time,
 }
@@ -37,7 +48,7 @@ impl Ledger {
         self.note_idle_cores(since);
         let team = self.teams.iter().position(Option::is_none).unwrap_or(self.teams.len());
         self.teams.resize_with(self.teams.len().max(team + 1), || None);
-        self.teams[team] = Some(Team { outer, since, absent: None, held: Vec::new(), ordered: since });
+        self.teams[team] = Some(Team { outer, since, absent: None, held: BTreeMap::new(), ordered: since });
         self.threads[id].state = State::Inside;
         team
     }
@@ -53,7 +64,8 @@ impl Ledger {
         let (state, team) = (self.threads[id].state, self.threads[id].team);
         let Some(found) = self.team_of(id) else { return };
         if state == State::AtBarrier {
-            let serial = found.since + found.held.drain(..).map(|(_, time)| time).max().unwrap_or_default();
+            let serial = found.since + found.held.values().map(|hold| hold.sum).max().unwrap_or_default();
+            found.held.clear();
             let clock = self.release(serial, |thread| thread.team == team && thread.state == State::AtBarrier);
             self.team_of(id).into_iter().for_each(|team| team.since = clock);
         }
@@ -72,12 +84,22 @@ impl Ledger {
     }
 
     /// The host's order of entry means nothing, so sections only bound the time to the next barrier by their sum.
-    pub fn hold(&mut self, id: Id, section: Object, time: Time) {
-        let Some(team) = self.team_of(id) else { return };
-        match team.held.iter_mut().find(|(known, _)| *known == section) {
-            Some((_, sum)) => *sum += time,
-            None => team.held.push((section, time)),
+    pub fn hold(&mut self, id: Id, section: Object) {
+        let clock = self.threads[id].clock;
+        let Some(hold) = self.team_of(id).map(|team| team.held.entry(section).or_default()) else { return };
+        if hold.depth == 0 {
+            hold.since = clock;
         }
+        hold.depth += 1;
+    }
+
+    pub fn let_go(&mut self, id: Id, section: Object) {
+        let clock = self.threads[id].clock;
+        let Some(hold) = self.team_of(id).and_then(|team| team.held.get_mut(&section)) else { return };
+        if hold.depth == 1 {
+            hold.sum += clock - hold.since;
+        }
+        hold.depth = hold.depth.saturating_sub(1);
     }
 
     pub fn slack(&mut self, id: Id) -> Time {

@@ -20,6 +20,11 @@ static void constructs(void) {
         _Pragma("omp barrier")
     });
     TIMED("critical", _Pragma("omp parallel") _Pragma("omp critical") rest(1));
+    omp_lock_t locks[2];
+    omp_init_lock(locks), omp_init_lock(locks + 1);
+    TIMED("locks", _Pragma("omp parallel for") for (int i = 0; i < 12; i++) {
+        omp_set_lock(locks + i % 2), rest(1), omp_unset_lock(locks + i % 2);
+    });
     TIMED("tasks", _Pragma("omp parallel") _Pragma("omp single") {
         for (int i = 0; i < 8; i++) _Pragma("omp task") rest(1);
         _Pragma("omp taskwait") rest(1);
@@ -47,7 +52,7 @@ static void overlap(void) {
 static void share(void) {
     cpu_set_t cores;
     sched_getaffinity(0, sizeof cores, &cores);
-    CHECK(omp_get_max_threads() == atoi(arguments[0]));
+    CHECK(omp_get_max_threads() == atoi(arguments[0]) && omp_get_num_procs() >= omp_get_max_threads());
     CHECK(CPU_COUNT(&cores) >= omp_get_max_threads() && sysconf(_SC_NPROCESSORS_ONLN) >= omp_get_max_threads());
 #pragma omp parallel for
     for (int i = 0; i < 64; i++) rest(1);
