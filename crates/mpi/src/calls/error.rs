@@ -35,6 +35,8 @@ impl<C> Returned<C> for C {
 fn raise<T: Guarded + Coded>(error: Error, object: Handle<T>) -> i32 {
     let code = family::ERROR.outward(code_of(error.class()));
     LEFT_CODE.set(None);
+    // A function that runs at exit may call MPI after the thread's variables are gone.
+    _ = LATEST.try_with(|latest| latest.replace(Some((code_of(error.class()), error.text().to_owned()))));
     match object.id().and_then(Ref::find).filter(|_| is_running()) {
         Some(object) => error.on(&object).raise(),
         None => error.raise(),
@@ -46,6 +48,8 @@ thread_local! {
     /// The code as a handler has left it, which the call returns. After one in C++ that is success, or its binding
     /// would run it again.
     static LEFT_CODE: Cell<Option<i32>> = const { Cell::new(None) };
+    /// The class and the cause of the thread's latest error. A code has no room for a cause.
+    static LATEST: RefCell<Option<(i32, String)>> = const { RefCell::new(None) };
 }
 
 /// The error that a function of the program has returned, if any.
@@ -135,7 +139,15 @@ pub fn error_class(code: Int, class: Ints) -> Result {
 }
 
 pub fn error_string(code: Int, string: Ptr<u8>, len: Ints) -> Result {
-    let text = text_of(code.into()).unwrap_or_else(|| format!("unknown error code {}", code.value));
+    let mut text = text_of(code.into()).unwrap_or_else(|| format!("unknown error code {}", code.value));
+    if let Some((class, cause)) = LATEST.try_with(|latest| latest.borrow().clone()).ok().flatten()
+        && class == i32::from(code)
+        && describe(class).is_some()
+    {
+        text = format!("{text} (the latest: {cause})");
+    }
+    // Python can't decode a character that has been cut.
+    text.truncate(text.floor_char_boundary(family::LENGTH.outward(MPI_MAX_ERROR_STRING) as usize - 1));
     len.write(string.write_text(text.as_bytes(), family::LENGTH.outward(MPI_MAX_ERROR_STRING))?)
 }
 

@@ -119,6 +119,10 @@ impl Error {
         self
     }
 
+    pub fn text(&self) -> &str {
+        &self.0.text
+    }
+
     /// Names the object whose handler deals with it, unless one is named already.
     pub fn on<T: Guarded>(mut self, object: &Ref<T>) -> Self {
         let object = object.clone();

@@ -79,6 +79,8 @@ static void own_handlers_and_classes(void) {
 
     char text[MPI_MAX_ERROR_STRING];
     int class, code, len;
+    MPI_Error_string(MPI_Send(NULL, 0, MPI_INT, size, 0, child), text, &len);
+    CHECK(strstr(text, "the latest: `dest` is"));
     MPI_Add_error_class(&class);
     MPI_Add_error_code(class, &code);
     MPI_Add_error_string(code, "out of cheese");
