@@ -57,6 +57,16 @@ pub enum Error {
     #[diagnostic(help("if it is a program, allow it with `chmod +x`, and keep it off file systems mounted noexec"))]
     NotExecutable(PathBuf),
 
+    /// A file is source that maquette does not compile.
+    #[error("{path} is source code, not a program")]
+    #[diagnostic(help("{cure}"))]
+    Source {
+        /// The file.
+        path: PathBuf,
+        /// How its language is run.
+        cure: &'static str,
+    },
+
     /// A file could not be read.
     #[error("cannot read {path}")]
     #[diagnostic(help("check its permissions, and those of the folders above it"))]

@@ -34,7 +34,15 @@ fn resolve_in(program: &OsStr, folders: impl IntoIterator<Item = PathBuf>) -> Re
 
 fn executable(path: PathBuf) -> Result<PathBuf, Error> {
     require_file(&path)?;
-    if access(&path, Access::EXEC_OK).is_ok() { Ok(path) } else { Err(Error::NotExecutable(path)) }
+    if access(&path, Access::EXEC_OK).is_ok() {
+        return Ok(path);
+    }
+    let cure = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("py") => "put `python3` before it",
+        Some("f" | "for" | "f77" | "f90" | "f95" | "f03" | "f08") => "compile it with MPICH's `mpifort`, and run that",
+        _ => return Err(Error::NotExecutable(path)),
+    };
+    Err(Error::Source { path, cure })
 }
 
 /// Turns down all but regular files, before opening a pipe could block.
@@ -66,6 +74,10 @@ mod tests {
         assert_eq!(find(&"app").unwrap(), b.join("app"));
         assert_eq!(find(&c.join("app")).unwrap(), c.join("app"));
         assert!(matches!(find(&a.join("app")), Err(Error::NotExecutable(_))));
+        for (name, tool) in [("app.py", "python3"), ("app.F90", "mpifort")] {
+            fs::write(a.join(name), "").unwrap();
+            assert!(matches!(find(&name), Err(Error::Source { cure, .. }) if cure.contains(tool)));
+        }
         assert!(matches!(find(&a.join("other")), Err(Error::Missing(_))));
         assert!(matches!(find(&"data"), Err(Error::NotAFile { kind: "a folder", .. })));
         assert!(matches!(find(&"other"), Err(Error::NotOnPath(_))));
