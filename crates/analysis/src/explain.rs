@@ -1,6 +1,6 @@
 //! The verdict in plain words.
 
-use maquette_units::{Bytes, Time};
+use maquette_units::{Bytes, Time, percent};
 
 use crate::judge::{Evidence, NOTABLE};
 use crate::{Cause, Gain, Site, Verdict, WhatIf};
@@ -168,8 +168,4 @@ const STORE: &str = "Read and write less, in larger or collective calls, or over
 
 fn saving(gain: &Gain) -> String {
     format!("{} would save {} ({})", gain.what_if.label(), gain.saved, percent(gain.share))
-}
-
-fn percent(share: f64) -> String {
-    format!("{:.0}%", 100.0 * share)
 }

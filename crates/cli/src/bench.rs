@@ -78,10 +78,8 @@ impl Bench {
 
 /// A bare number is bytes.
 fn message_size(text: &str) -> Result<Bytes> {
-    let with_unit = if text.parse::<f64>().is_ok() { format!("{text} B") } else { text.to_owned() };
-    with_unit.parse().map_err(|error: maquette_units::ParseError| {
-        miette!(help = error.suggestion, "--size {text} is not a size: {}", error.cause)
-    })
+    maquette_units::parse_in("B", text)
+        .map_err(|error| miette!(help = error.suggestion, "--size {text} is not a size: {}", error.cause))
 }
 
 pub fn count(text: &str) -> Result<u32, String> {

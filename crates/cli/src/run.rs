@@ -106,8 +106,7 @@ fn on_this_host() -> Result<Computation> {
 
 /// A bare number is seconds.
 fn duration(text: &str) -> Result<Duration, String> {
-    let with_unit = if text.parse::<f64>().is_ok() { format!("{text} s") } else { text.to_owned() };
-    match with_unit.parse::<Time>().map_err(|error| error.to_string())? {
+    match maquette_units::parse_in("s", text).map_err(|error| error.to_string())? {
         Time::ZERO => Err("give a time above zero, or leave the option out".to_owned()),
         time => Ok(Duration::from_nanos(time.nanos())),
     }

@@ -1,6 +1,6 @@
 //! A machine in words.
 
-use maquette_units::{FlopRate, Time};
+use maquette_units::{FlopRate, Time, percent};
 
 use crate::machine::{Draw, NodeModel};
 use crate::topology::Wire;
@@ -113,8 +113,4 @@ fn costs(latency: Time, messaging: &Messaging) -> String {
     format!(
         "{send_overhead} to send, {receive_overhead} to receive, {latency} fixed latency; eager up to {eager_limit}"
     )
-}
-
-fn percent(share: f64) -> String {
-    format!("{:.0}%", share * 100.0)
 }

@@ -1,7 +1,7 @@
 //! An analysis as text.
 
 use maquette_analysis::{Analysis, Site, Spread};
-use maquette_units::{Bytes, Time};
+use maquette_units::{Bytes, Time, percent};
 
 use crate::words::{count, grouped};
 
@@ -116,10 +116,6 @@ fn spread(spread: Spread) -> [String; 3] {
 
 fn share(part: Time, whole: Time) -> String {
     percent(part.seconds() / whole.max(Time(1)).seconds())
-}
-
-fn percent(share: f64) -> String {
-    format!("{:.0}%", 100.0 * share)
 }
 
 /// The first column and the last are text, and the others figures. Without rows it is empty.

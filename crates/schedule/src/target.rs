@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use maquette_batch::Refusal;
-use maquette_units::Time;
+use maquette_units::{Time, parse_in};
 use miette::Result;
 
 use crate::replay::{Point, Replay};
@@ -29,8 +29,7 @@ impl FromStr for Target {
         let measure = MEASURES.iter().position(|known| known.eq_ignore_ascii_case(name.trim()));
         let measure = measure.ok_or("write a wait such as 2h, median=30min or p95=1d")?;
         let wait = wait.trim_start_matches('=').trim();
-        let with_unit = if wait.parse::<f64>().is_ok() { format!("{wait} s") } else { wait.to_owned() };
-        Ok(Self { measure, seconds: with_unit.parse::<Time>().map_err(|error| error.to_string())?.seconds() })
+        Ok(Self { measure, seconds: parse_in::<Time>("s", wait).map_err(|error| error.to_string())?.seconds() })
     }
 }
 

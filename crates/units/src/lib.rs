@@ -8,4 +8,4 @@ mod text;
 pub use place::{Link, Node, Rank};
 pub use quantity::{Bandwidth, Bytes, FlopRate, Power, Time};
 pub use scramble::{GOLDEN_GAMMA, scramble};
-pub use text::{ParseError, split_number};
+pub use text::{ParseError, parse_in, percent, split_number};

@@ -103,6 +103,16 @@ const POWER: Kind = Kind {
     largest: f64::MAX,
 };
 
+/// A quantity, for which a bare number is in `unit`.
+pub fn parse_in<T: FromStr<Err = ParseError>>(unit: &str, text: &str) -> Result<T, ParseError> {
+    if text.parse::<f64>().is_ok() { format!("{text} {unit}").parse() } else { text.parse() }
+}
+
+/// A share, to the nearest per cent.
+pub fn percent(share: f64) -> String {
+    format!("{:.0}%", 100.0 * share)
+}
+
 /// The number that `text` starts with, as text, and the rest.
 pub fn split_number(text: &str) -> (&str, &str) {
     let bytes = text.as_bytes();
