@@ -42,6 +42,10 @@ pub enum Operation {
     EndMaintenance { name: String },
     /// Gives a queue other nodes. Running jobs stay, and waiting ones that no longer fit it fail.
     Resize { partition: String, nodes: Nodes },
+    /// Keeps a queue's jobs waiting. It still takes new ones, and those that run go on.
+    StopQueue { partition: String },
+    /// Lets a stopped queue's jobs start.
+    StartQueue { partition: String },
     /// Switches automatic power control on or off.
     Power {
         #[serde(default)]

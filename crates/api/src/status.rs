@@ -55,6 +55,9 @@ pub struct Partition {
     pub default: bool,
     /// Whether its jobs get whole nodes.
     pub exclusive: bool,
+    /// Whether an operator keeps its jobs from starting.
+    #[serde(default)]
+    pub stopped: bool,
     pub max_time: Option<Seconds>,
     pub max_nodes: Option<u32>,
 }

@@ -36,10 +36,18 @@ fn make_private(folder: &StateFolder) -> io::Result<()> {
     if facts.mode() & 0o002 != 0 || facts.uid() != rustix::process::geteuid().as_raw() {
         return Err(io::Error::other("other users can write there: give --state a folder of your own"));
     }
-    make(&folder.0.join("jobs"))?;
+    let ours = [folder.commands(), folder.address(), folder.token(), folder.view_token(), folder.0.join("jobs")];
+    if let Some(path) = ours.iter().find(|path| path.exists()).filter(|_| !folder.database().exists()) {
+        let cause =
+            format!("it holds no centre, and one would write over {}: give --state a new folder", path.display());
+        return Err(io::Error::other(cause));
+    }
     // Closing the database would release the locks that a centre in this process has on it.
     let database = File::options().write(true).create_new(true).mode(0o600).open(folder.database());
-    database.map(drop).or_else(|error| if error.kind() == io::ErrorKind::AlreadyExists { Ok(()) } else { Err(error) })
+    database
+        .map(drop)
+        .or_else(|error| if error.kind() == io::ErrorKind::AlreadyExists { Ok(()) } else { Err(error) })?;
+    make(&folder.0.join("jobs"))
 }
 
 /// Returns the folder's lock, and the file that keepers hold.

@@ -6,6 +6,15 @@ use maquette_api::{Error, ErrorKind, Operation, Result, Seconds};
 use serde::{Deserialize, Serialize};
 use toml::{Spanned, Table, Value};
 
+/// In place of serde's.
+const PLAIN_WORDS: [(&str, &str); 5] = [
+    ("field", "key"),
+    ("variant", "choice"),
+    ("expected f64", "expected a number"),
+    ("expected usize", "expected a whole number"),
+    ("expected a sequence", "expected a list in [ ]"),
+];
+
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct File {
@@ -63,7 +72,8 @@ impl Scenario {
             format!("{}:{}", path.display(), 1 + text.bytes().take(byte).filter(|&byte| byte == b'\n').count())
         };
         let fault = |byte: usize, message: &str| -> Error {
-            let message = message.trim().replace("field", "key").replace("variant", "choice");
+            let message =
+                PLAIN_WORDS.iter().fold(message.trim().to_owned(), |text, (rust, plain)| text.replace(rust, plain));
             ErrorKind::Invalid.because(format!("{}: {message}", place(byte)))
         };
         let file: File =

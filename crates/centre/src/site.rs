@@ -1,9 +1,9 @@
 //! The machine and its queues, as they are before any operator has touched them.
 
 use maquette_api::{Error, ErrorKind, Nodes, Operation, Result};
-use maquette_batch::{self as batch, Allocation, Centre, EarthSettings, Failures, NodeGroup, Partition, Policy, nodes};
+use maquette_batch::{self as batch, Allocation, Centre, EarthSettings, Failures, Partition, Policy, nodes};
 use maquette_machine::Machine;
-use maquette_units::Time;
+use maquette_schedule::{centre_of, core_watts};
 
 use crate::scenario::Cue;
 use crate::setup::Setup;
@@ -33,7 +33,7 @@ impl Site {
         let in_file = |batch::Error { line, message }| {
             invalid(format!("{name}{}: {message}", line.map(|line| format!(":{line}")).unwrap_or_default()))
         };
-        let mut centre = of_machine(&machine);
+        let mut centre = centre_of(&machine);
         centre.check().map_err(invalid)?;
         centre = centre.described(text).map_err(in_file)?;
         if centre.nodes() > machine.nodes() || centre.groups.iter().any(|it| it.cores > machine.cores_per_node()) {
@@ -68,7 +68,7 @@ impl Site {
         cues.sort_by_key(|cue| cue.at);
         Ok(Self {
             failures: centre.failures.take(),
-            watts: watts(&machine),
+            watts: core_watts(&machine),
             machine,
             centre,
             policy,
@@ -96,17 +96,4 @@ impl Site {
             invalid(format!("invalid partition `{name:.60}`: choose from {}", names.join(", ")))
         })
     }
-}
-
-fn of_machine(machine: &Machine) -> Centre {
-    let group =
-        NodeGroup { count: machine.nodes(), cores: machine.cores_per_node(), memory: machine.memory(), gpus: 0 };
-    let preset = Centre::preset(machine.name()).filter(|preset| preset.nodes() == machine.nodes());
-    preset.unwrap_or_else(|| Centre::of_nodes(group))
-}
-
-fn watts(machine: &Machine) -> Option<[f64; 2]> {
-    let (all, second) = (machine.place(machine.nodes(), Some(1)).ok()?, Time::from_seconds(1.0));
-    let cores = f64::from(machine.nodes()) * f64::from(machine.cores_per_node());
-    Some([all.energy(second, 0.0)? / cores, all.energy(second, cores)? / cores])
 }

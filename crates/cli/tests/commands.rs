@@ -179,6 +179,45 @@ fn mpi_programs_run_on_the_jobs_own_nodes() {
 }
 
 #[test]
+fn habits_from_real_clusters_work() {
+    Centre::start("gige-xeon").replays(
+        r#"
+        $ echo PATH=/usr/bin:/bin > .profile; printf '#!/bin/sh -l\nmodule load gcc\nsrun echo "$1"\nexit 3\n' > job; HOME=$PWD sbatch -QW -o log job 'a b'; echo $?; tail -2 log
+        3
+        module: this centre has no modules, so `load gcc` does nothing
+        a b
+        $ salloc -Q -N 2 mpirun -np 2 hostname | sort
+        node0
+        node1
+        $ salloc -Q -N 2 mpirun -np 5 hello.c
+        mpirun: error: 5 ranks would be 3 on a node, which has 2 cores
+        help: start fewer, or ask for 3 nodes
+        $ scontrol update PartitionName=batch State=DOWN; sbatch -Q --wrap true; sinfo -h -o %a; squeue -h -t PD -o %r
+        down
+        PartitionDown
+        $ scontrol update PartitionName=batch State=UP; settle; sacct -XnP -j 4 -o State
+        COMPLETED
+        "#,
+    );
+}
+
+#[test]
+fn a_slip_is_named_with_its_cure() {
+    Centre::start("gige-xeon").replays(
+        r#"
+        $ sbatch --tiem=1 --wrap true
+        sbatch: error: unsupported option '--tiem'
+        help: did you mean --time?
+        $ for line in '--nodes = 2' '–nodes=2'; do printf '#!/bin/sh\n#SBATCH %s\n' "$line" | sbatch 2>&1 | grep help; done
+        help: leave out the spaces around =
+        help: its dash is a typographic one: type plain hyphens
+        $ printf '#!/bin/sh\n##SBATCH -N 3\n# SBATCH -N 3\n#SBACTH -N 2\n' | sbatch -Q
+        warning: line 4 of the script is only a comment: a directive starts its line, with #SBATCH
+        "#,
+    );
+}
+
+#[test]
 fn requests_are_held_listed_and_deleted() {
     Centre::start("frontera").replays(
         r#"

@@ -129,7 +129,13 @@ impl Flags {
         }
         let is_begun = |flag: &&Flag| spelling.len() > 2 && flag.spellings().any(|it| it.starts_with(spelling));
         match &Vec::from_iter(self.known.iter().filter(is_begun))[..] {
-            [] => bail!(help = "--help lists the options that this centre has", "unsupported option '{spelling}'"),
+            [] => {
+                let meant =
+                    self.known.iter().flat_map(Flag::spellings).find(|it| it.len() > 4 && is_slip(spelling, it));
+                let help = meant
+                    .map_or("--help lists the options that this centre has".into(), |it| format!("did you mean {it}?"));
+                bail!(help = help, "unsupported option '{spelling}'")
+            }
             [first, others @ ..] if others.iter().all(|it| it.name() == first.name()) => Ok(**first),
             all => {
                 bail!("option '{spelling}' is ambiguous: {}", Vec::from_iter(all.iter().map(|it| it.name())).join(", "))
@@ -141,10 +147,19 @@ impl Flags {
     pub fn underlay(&mut self, lines: Vec<(String, Vec<String>)>) -> Result<()> {
         let mut beneath = Vec::new();
         for (place, words) in lines {
+            let has_loose_equals = words.iter().any(|word| word.starts_with('=') || word.ends_with('='));
             let read = self.read(words.into_iter().map(OsString::from).collect(), Later::Ours, &place);
             let (given, plain) = read.map_err(|error| error.wrap_err(place.clone()))?;
             if let Some(word) = plain.first() {
-                bail!(help = "put a value with spaces in quotes", "{place}: {word:?} is not an option");
+                let text = word.to_string_lossy();
+                let help = if text.starts_with(['\u{2010}', '\u{2011}', '–', '—', '−']) {
+                    "its dash is a typographic one: type plain hyphens"
+                } else if has_loose_equals {
+                    "leave out the spaces around ="
+                } else {
+                    "put a value with spaces in quotes"
+                };
+                bail!(help = help, "{place}: {word:?} is not an option");
             }
             beneath.extend(given);
         }
@@ -225,6 +240,11 @@ impl Given {
         let place = if place.is_empty() { String::new() } else { format!("{place}: ") };
         miette!("{place}Invalid {name} specification {value:.80?}: {why}")
     }
+}
+
+/// Whether one letter is wrong, missing, too many, or swapped with the next.
+pub fn is_slip(typed: &str, word: &str) -> bool {
+    typed.len().abs_diff(word.len()) <= 1 && strsim::osa_distance(typed, word) == 1
 }
 
 /// What stands between commas.

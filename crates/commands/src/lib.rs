@@ -14,7 +14,7 @@ mod step;
 mod template;
 mod values;
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -44,6 +44,12 @@ fn commands() -> impl Iterator<Item = &'static Command> {
 pub fn run(name: &str, words: Vec<OsString>) -> Result<u8> {
     if name == links::HOSTNAME {
         return step::hostname(words);
+    } else if name == links::MODULE {
+        say(&format!(
+            "module: this centre has no modules, so `{}` does nothing",
+            words.join(OsStr::new(" ")).display()
+        ));
+        return Ok(0);
     }
     let Some(command) = commands().find(|command| command.name == name) else {
         let names = Vec::from_iter(commands().map(|command| command.name)).join(", ");

@@ -18,13 +18,15 @@ pub const USER_VARIABLE: &str = "MAQUETTE_USER";
 pub const NO_SLURM: (&str, &str) = ("SLURM_CONF", "/dev/null");
 /// Only tasks have this on their `PATH`.
 pub const HOSTNAME: &str = "hostname";
+/// Most scripts of a real cluster begin with it. A host's own is a function of the shell, which goes first.
+pub const MODULE: &str = "module";
 const LAUNCHERS: [&str; 2] = ["mpirun", "mpiexec"];
 /// These only say that they are not there, so that those of a real cluster on this host are not reached.
 const ABSENT: &str = "sattach sbcast scrontab scrun sdiag seff sgather sprio sreport sstat strigger sview \
                       qalter qlogin qmgr qmove qrun qselect pbsnodes";
 
 fn names() -> impl Iterator<Item = &'static str> {
-    crate::commands().map(|command| command.name).chain(LAUNCHERS).chain(ABSENT.split(' '))
+    crate::commands().map(|command| command.name).chain(LAUNCHERS).chain([MODULE]).chain(ABSENT.split(' '))
 }
 
 /// The folder of the commands that only tasks have.

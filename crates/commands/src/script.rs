@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use maquette_api::Submission;
 use miette::{Result, bail, miette};
 
+use crate::flags::is_slip;
 use crate::links::{NO_SLURM, USER_VARIABLE, is_of_this_job};
 
 /// Slurm's default too.
@@ -59,7 +60,7 @@ pub fn directives(script: &str, mark: &str) -> Result<Vec<(String, Vec<String>)>
         if let Some(rest) = line.strip_prefix(mark) {
             let words = shlex::split(&rest.replace('\u{a0}', " "));
             found.push((place.clone(), words.ok_or_else(|| miette!("{place} has a quote that is not closed"))?));
-        } else if line.trim_start().to_uppercase().starts_with(&format!("{mark} -")) {
+        } else if is_meant_as(line, mark) {
             crate::say(&format!("warning: {place} is only a comment: a directive starts its line, with {mark}"));
         }
     }
@@ -71,6 +72,14 @@ pub fn directives(script: &str, mark: &str) -> Result<Vec<(String, Vec<String>)>
         ));
     }
     Ok(found)
+}
+
+/// People switch a directive off with `##`, `#!` or a space, which is no slip.
+fn is_meant_as(line: &str, mark: &str) -> bool {
+    let mut words = line.split_whitespace();
+    let first = words.next().unwrap_or_default().to_uppercase();
+    let is_near = first == mark || (is_slip(&first, mark) && first.chars().skip(1).all(char::is_alphabetic));
+    is_near && words.next().is_some_and(|word| word.starts_with('-'))
 }
 
 /// `$PWD` keeps the links by which the user came.

@@ -76,6 +76,8 @@ fn operation(centre: &Centre, form: &Fields) -> Result<(Operation, String)> {
         }
         "end-maintenance" => (Operation::EndMaintenance { name }, format!("Removed the window {called}.")),
         "resize" => (Operation::Resize { partition: name, nodes }, format!("Queue {called} now has {these}.")),
+        "stop-queue" => (Operation::StopQueue { partition: name }, format!("Queue {called} starts no more jobs.")),
+        "start-queue" => (Operation::StartQueue { partition: name }, format!("Queue {called} starts jobs again.")),
         "power" => {
             let control = Some(PowerControl { idle: form.minutes("idle")?, boot: form.minutes("boot")? });
             (Operation::Power { control }, "Idle nodes will be powered off.".to_owned())

@@ -23,7 +23,7 @@ pub use crate::csv::jobs_csv;
 pub use crate::figures::Grouping;
 pub use crate::json::json;
 pub use crate::page::report;
-pub use crate::site::{Site, Sources};
+pub use crate::site::{Site, Sources, centre_of, core_watts};
 pub use crate::study::{Addition, Question, Study};
 pub use crate::target::Target;
 pub use crate::text::text;

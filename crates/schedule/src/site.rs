@@ -32,7 +32,7 @@ pub struct Sources<'a> {
 /// A centre, and the settings of its policies.
 pub struct Site {
     pub(crate) centre: Centre,
-    /// The watts of an idle core and of a busy one, with their shares of the node and its cooling.
+    /// As [`core_watts`] gives them.
     pub(crate) watts: Option<[f64; 2]>,
     /// What was inferred, or is not modelled.
     pub(crate) notes: Vec<String>,
@@ -59,7 +59,7 @@ impl Site {
         let SlurmSite { mut centre, settings, mut notes, .. } = slurm;
         let mut inferred = None;
         if centre.groups.is_empty() {
-            let nodes = sources.machine.map(of_machine).or(sources.cores.map(Centre::pool)).unwrap_or_else(|| {
+            let nodes = sources.machine.map(centre_of).or(sources.cores.map(Centre::pool)).unwrap_or_else(|| {
                 let (centre, how) = infer::centre(log);
                 inferred = Some((centre.groups.clone(), how));
                 centre
@@ -75,7 +75,7 @@ impl Site {
         notes.extend(inferred.filter(|(groups, _)| *groups == centre.groups).map(|(_, how)| how));
         notes.extend(adjustments(log, &centre));
         centre.check().map_err(|error| miette!("{error}"))?;
-        let watts = sources.core_power.map(|Power(watts)| [watts; 2]).or_else(|| watts(sources.machine?));
+        let watts = sources.core_power.map(|Power(watts)| [watts; 2]).or_else(|| core_watts(sources.machine?));
         Ok(Self { centre, watts, notes, slurm: settings, earth })
     }
 
@@ -102,13 +102,16 @@ fn adjustments(log: &Log, centre: &Centre) -> impl Iterator<Item = String> {
     notes.into_iter().filter_map(note)
 }
 
-fn of_machine(machine: &Machine) -> Centre {
+/// A machine's nodes, with its own queues if it is one of the presets that have some.
+pub fn centre_of(machine: &Machine) -> Centre {
     let nodes =
         NodeGroup { count: machine.nodes(), cores: machine.cores_per_node(), memory: machine.memory(), gpus: 0 };
-    Centre::preset(machine.name()).unwrap_or_else(|| Centre::of_nodes(nodes))
+    let preset = Centre::preset(machine.name()).filter(|preset| preset.nodes() == machine.nodes());
+    preset.unwrap_or_else(|| Centre::of_nodes(nodes))
 }
 
-fn watts(machine: &Machine) -> Option<[f64; 2]> {
+/// The watts of an idle core and of a busy one, with their shares of the node and its cooling.
+pub fn core_watts(machine: &Machine) -> Option<[f64; 2]> {
     let (all, second) = (machine.place(machine.nodes(), Some(1)).ok()?, Time::from_seconds(1.0));
     let cores = f64::from(machine.nodes()) * f64::from(machine.cores_per_node());
     Some([all.energy(second, 0.0)? / cores, all.energy(second, cores)? / cores])

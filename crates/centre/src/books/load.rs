@@ -40,7 +40,10 @@ impl Feed {
         ensure!(load.scale.is_none_or(|scale| scale > 0.0), "the load's scale must be more than 0");
         let cores = match load.partition.as_str() {
             "" => site.centre.cores(),
-            name => site.centre.cores_of(&site.partition(name)?.nodes),
+            name => {
+                let partition = site.partition(name).map_err(|it| it.kind.because(format!("the load: {it}")))?;
+                site.centre.cores_of(&partition.nodes)
+            }
         };
         let widest = log.jobs.iter().map(|job| u64::from(job.cores)).max().unwrap_or(1);
         let scale =

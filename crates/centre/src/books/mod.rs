@@ -106,6 +106,8 @@ struct Settings {
     outages: Vec<(Nodes, Outage)>,
     windows: Vec<Window>,
     sizes: BTreeMap<String, Nodes>,
+    /// The queues that start no job.
+    stopped: BTreeSet<String>,
     power: Option<PowerControl>,
 }
 

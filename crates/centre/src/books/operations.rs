@@ -13,6 +13,8 @@ use crate::scenario::Cue;
 const WINDOW_SET: Notice = (Severity::Info, "MAINTENANCE_PLANNED", "control", "maintenance is planned", "");
 const WINDOW_GONE: Notice = (Severity::Info, "MAINTENANCE_ENDED", "control", "maintenance is called off", "");
 const RESIZED: Notice = (Severity::Info, "QUEUE_RESIZED", "control", "a queue has other nodes", "");
+const STOPPED: Notice = (Severity::Info, "QUEUE_STOPPED", "control", "a queue starts no more jobs", "");
+const STARTED: Notice = (Severity::Info, "QUEUE_STARTED", "control", "a queue starts jobs again", "");
 const POWER: Notice = (Severity::Info, "POWER_CONTROL", "control", "automatic power control", "");
 const SKIPPED: Notice = (Severity::Warning, "SCENARIO_SKIPPED", "control", "an event of the scenario was skipped", "");
 
@@ -43,6 +45,9 @@ impl Books {
                 exist(nodes).and(check_text(name, "name"))
             }
             Operation::Resize { partition, nodes } => self.site.partition(partition).and(some(nodes)),
+            Operation::StopQueue { partition } | Operation::StartQueue { partition } => {
+                self.site.partition(partition).map(drop)
+            }
             Operation::User { name, groups, quota } => check_account(name, groups, *quota),
             Operation::Group { name, quota } => check_account(name, &[], *quota),
             Operation::Speed { speed } => check_speed(*speed).map(drop),
@@ -92,6 +97,8 @@ impl Books {
                 self.rearrange(|settings| drop(settings.sizes.insert(partition.clone(), nodes.clone())))?;
                 self.log(RESIZED, &partition, &nodes, Vec::new());
             }
+            Operation::StopQueue { partition } => self.switch_queue(&partition, true),
+            Operation::StartQueue { partition } => self.switch_queue(&partition, false),
             Operation::Power { control } => {
                 self.rearrange(|settings| settings.power = control)?;
                 self.log(POWER, if control.is_some() { "on" } else { "off" }, &Nodes::default(), Vec::new());
@@ -105,6 +112,16 @@ impl Books {
         }
         self.announce(Change::Centre);
         Ok(())
+    }
+
+    fn switch_queue(&mut self, name: &str, stops: bool) {
+        let stopped = &mut self.settings.stopped;
+        if if stops { stopped.insert(name.to_owned()) } else { stopped.remove(name) } {
+            let waiting = self.unfinished().filter(|live| live.job.partition == name && live.job.start.is_none());
+            Vec::from_iter(waiting.map(|live| live.job.id)).into_iter().for_each(|id| self.wait_afresh(id));
+            self.unsaved.setup = true;
+            self.log(if stops { STOPPED } else { STARTED }, name, &Nodes::default(), Vec::new());
+        }
     }
 
     /// Changes the layout, unless no scheduler would take the new one.

@@ -1,4 +1,4 @@
-//! What keeps a job from the scheduler: a hold, a time, a dependency, its array's limit or the host's.
+//! What keeps a job from the scheduler: a hold, a stopped queue, a time, a dependency, its array's limit or the host's.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -100,6 +100,9 @@ impl Books {
         if let Some(begin) = terms.begin.filter(|&begin| begin > self.now()) {
             self.remind(begin, Due::Begin(id));
             return Some("BeginTime");
+        }
+        if self.settings.stopped.contains(&job.partition) {
+            return Some("PartitionDown");
         }
         let array = job.task.and_then(|task| Some((task.array, task.at_once? as usize, "JobArrayTaskLimit")));
         // The machine itself limits how many wide jobs run at once.

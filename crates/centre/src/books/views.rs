@@ -111,6 +111,7 @@ impl Books {
             nodes: Nodes::from_iter(self.nodes_of(partition)),
             default: partition.name == self.site.default_partition().name,
             exclusive: (partition.exclusive || centre.allocation == Allocation::Whole) && !partition.by_cpu_time,
+            stopped: self.settings.stopped.contains(&partition.name),
             max_time: partition.max_time,
             max_nodes: if partition.by_cpu_time { Some(1) } else { partition.max_nodes },
         });

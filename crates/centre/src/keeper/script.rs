@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering;
 use std::sync::mpsc::RecvTimeoutError;
 use std::time::{Duration, Instant};
 
-use maquette_api::{Exit, Nodes};
+use maquette_api::{Exit, Nodes, STATE_VARIABLE};
 use maquette_units::Bytes;
 use rustix::fs::OFlags;
 use rustix::process::{Resource, Rlimit, Signal};
@@ -38,6 +38,14 @@ pub fn open_output(path: &Path, append: bool) -> io::Result<File> {
 
 fn cannot(what: &str, path: &Path) -> impl Fn(io::Error) -> String {
     move |error| format!("can't {what} {}: {error}", path.display())
+}
+
+/// Whether a `#!` line starts a shell of the Bourne family as a login shell.
+fn is_login(line: &str) -> bool {
+    let is_shell = |word: &str| ["sh", "bash", "dash", "ksh", "zsh"].contains(&word.rsplit('/').next().unwrap_or(word));
+    let logs_in =
+        |word: &str| word == "--login" || (word.starts_with('-') && !word.starts_with("--") && word.contains('l'));
+    line.split_whitespace().skip_while(|word| !is_shell(word)).any(logs_in)
 }
 
 impl Watch {
@@ -74,7 +82,12 @@ impl Watch {
         let (shell, argument) = line.split_once([' ', '\t']).map_or((line, None), |(a, b)| (a, Some(b.trim())));
         let folder = work.as_ref().unwrap_or(&stage.folder);
         let mut command = process::Command::new(shell);
-        command.args(argument).arg(home.join(SCRIPT)).args(arguments).current_dir(folder).process_group(0);
+        command.args(argument);
+        if is_login(line) {
+            // The host's profile may set `PATH` afresh, and `srun` would then be the host's own.
+            command.args(["-c", &format!("PATH=\"${STATE_VARIABLE}/bin:$PATH\"; . \"$0\"; exit")]);
+        }
+        command.arg(home.join(SCRIPT)).args(arguments).current_dir(folder).process_group(0);
         command.env_clear().envs(environment).env("PWD", folder).env(MARK, home);
         let files = Rlimit { current: *open_files, ..rustix::process::getrlimit(Resource::Nofile) };
         let before = move || {

@@ -51,6 +51,24 @@ fn draining_busy_nodes_keeps_no_job_off_the_others() {
 }
 
 #[test]
+fn a_stopped_queue_takes_jobs_and_starts_none() {
+    let mut lab = Lab::small();
+    let (running, early) = (lab.occupy(4), lab.send(lab.script("true")));
+    lab.waits_for(early, "Resources");
+    lab.operate(Operation::StopQueue { partition: "batch".into() }).unwrap();
+    let late = lab.send(lab.script("true"));
+    assert_eq!(lab.job(running).unwrap().state, Running);
+    lab.act(running, Action::Cancel);
+    lab.ended(running);
+    [early, late].into_iter().for_each(|id| lab.waits_for(id, "PartitionDown"));
+    lab.restart();
+    lab.waits_for(early, "PartitionDown");
+    lab.operate(Operation::StartQueue { partition: "batch".into() }).unwrap();
+    assert_eq!([early, late].map(|id| lab.ended(id).state), [Completed; 2]);
+    assert_eq!(codes(&lab, "batch"), ["QUEUE_STOPPED", "QUEUE_STARTED"]);
+}
+
+#[test]
 fn windows_resizes_and_power_control_leave_running_jobs_alone() {
     let lab = Lab::with("", "", options()).unwrap();
     let running = lab.occupy(600);
@@ -134,6 +152,8 @@ fn a_fault_in_a_scenario_is_named_with_its_line() {
         ("\n[[events]]\nat = 5\noperation = 'fail'\nnodes = 1", "scenario.toml:2: \"5\" is not a time"),
         ("[[events]]\noperation = 'smash'", "scenario.toml:1: unknown choice `smash`"),
         ("[[events]]\noperation = 'drain'\nnodes = '2-9'", "scenario.toml:1: node[2-9] is not all among node[0-3]"),
+        ("[[users]]\nname = 'a'\nquota = '5'", "scenario.toml:1: invalid type: string \"5\", expected a number"),
+        ("[[users]]\nname = 'a'\ngroups = 'b'", "expected a list in [ ]"),
         ("[load]\nlog = 'none.swf'", "none.swf"),
     ] {
         let message = Lab::with(SMALL, scenario, options()).err().unwrap().message;

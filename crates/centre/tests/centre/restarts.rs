@@ -41,6 +41,15 @@ fn a_folder_has_one_centre() {
 }
 
 #[test]
+fn a_new_centre_writes_over_nobodys_files() {
+    let home = tempfile::TempDir::new().unwrap();
+    std::fs::create_dir(home.path().join("bin")).unwrap();
+    let refusal = Centre::start(StateFolder(home.path().into()), &options()).err().unwrap().message;
+    assert!(refusal.contains("/bin: give --state a new folder"), "{refusal}");
+    assert_eq!(home.path().read_dir().unwrap().count(), 1);
+}
+
+#[test]
 fn a_submission_that_cannot_be_written_is_not_taken() {
     let lab = Lab::small();
     let database = rusqlite::Connection::open(lab.folder().database()).unwrap();

@@ -94,6 +94,7 @@ pub fn partition(it: &Partition, spans: &[Span]) -> Record {
     let sum = |each: fn(&Span) -> u64| spans.iter().map(|span| own(span) * each(span)).sum::<u64>();
     let (nodes, cores, memory) = (it.nodes.count(), sum(|span| span.cores.into()), sum(memory));
     let (most_nodes, most_time) = (unlimited(it.max_nodes.map(|it| it.to_string())), unlimited(it.max_time.map(span)));
+    let state = if it.stopped { "DOWN" } else { "UP" };
     vec![
         format!("PartitionName={}", it.name),
         "AllowGroups=ALL AllowAccounts=ALL AllowQos=ALL".into(),
@@ -102,7 +103,7 @@ pub fn partition(it: &Partition, spans: &[Span]) -> Record {
         format!("MaxNodes={most_nodes} MaxTime={most_time} MinNodes=0 LLN=NO MaxCPUsPerNode=UNLIMITED"),
         format!("Nodes={}", it.nodes),
         format!("RootOnly=NO ReqResv=NO OverSubscribe={}", if it.exclusive { "EXCLUSIVE" } else { "NO" }),
-        format!("State=UP TotalCPUs={cores} TotalNodes={nodes} SelectTypeParameters=NONE"),
+        format!("State={state} TotalCPUs={cores} TotalNodes={nodes} SelectTypeParameters=NONE"),
         "DefMemPerNode=UNLIMITED MaxMemPerNode=UNLIMITED".into(),
         format!("TRES=cpu={cores},mem={memory}M,node={nodes}"),
     ]

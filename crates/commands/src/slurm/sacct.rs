@@ -134,7 +134,7 @@ fn was_in_state(job: &Job, selection: &Selection, [from, until]: [Seconds; 2]) -
 
 fn earlier_run(job: &Job, run: &Run) -> Job {
     let Run { eligible, start, end, ref nodes, state } = *run;
-    let steps = job.steps.iter().filter(|step| step.start < end).cloned().collect();
+    let steps = job.steps.iter().filter(|step| step.end.is_some_and(|ended| ended <= end)).cloned().collect();
     let (eligible, start, end, nodes) = (Some(eligible), Some(start), Some(end), nodes.clone());
     Job { eligible, start, end, nodes, state, steps, exit: None, host: None, performance: None, ..job.clone() }
 }
@@ -174,4 +174,19 @@ fn scripts(client: &Client, selection: &Selection, jobs: &[Job]) -> Result<u8> {
         print(&format!("Batch Script for {}\n{}\n{script}\n", job.label(), "-".repeat(80)))?;
     }
     Ok(0)
+}
+
+#[cfg(test)]
+mod tests {
+    use maquette_api::Step;
+
+    use super::*;
+
+    #[test]
+    fn a_run_keeps_the_step_of_its_last_second() {
+        let step = |number, start, end| Step { number, start, end, ..Step::default() };
+        let job = Job { steps: vec![step(0, 7, Some(7)), step(1, 7, Some(9)), step(2, 9, None)], ..Job::default() };
+        let run = Run { eligible: 5, start: 5, end: 7, nodes: Default::default(), state: JobState::NodeFail };
+        assert_eq!(earlier_run(&job, &run).steps, job.steps[..1]);
+    }
 }

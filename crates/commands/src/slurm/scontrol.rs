@@ -22,7 +22,7 @@ pub const HELP: Help = &["Usage: scontrol [OPTION...] COMMAND
 
 For the operator:
   update NodeName=NODES State=DRAIN|DOWN|RESUME [Reason=TEXT]
-  update PartitionName=NAME Nodes=NODES
+  update PartitionName=NAME Nodes=NODES|State=UP|State=DOWN
   create reservation [ReservationName=NAME] [StartTime=WHEN] Duration=TIME|EndTime=WHEN [Nodes=NODES|ALL] [Flags=MAINT]
   delete ReservationName=NAME
   fail NODES [Fault=node|memory|link|power|fan|correctable] [Permanent=yes] [Reason=TEXT]

@@ -90,7 +90,7 @@ pub fn fields<'a>() -> Vec<Field<Group<'a>>> {
             it.partition.name.clone() + if it.partition.default { "*" } else { "" }
         }),
         Field('R', "PartitionName", "PARTITION", |it| it.partition.name.clone()),
-        Field('a', "Available", "AVAIL", |_| "up".into()),
+        Field('a', "Available", "AVAIL", |it| if it.partition.stopped { "down" } else { "up" }.into()),
         Field('l', "Time", "TIMELIMIT", |it| it.partition.max_time.map_or("infinite".into(), short_span)),
         Field('L', "DefaultTime", "DEFAULTTIME", |it| short_span(default_time(it.partition))),
         Field('s', "Size", "JOB_SIZE", |it| {

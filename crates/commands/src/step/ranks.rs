@@ -14,7 +14,7 @@ use serde::Deserialize;
 use super::output::{Input, Sinks};
 use super::supervisor::{Role, Supervisor};
 use super::{Begun, Launch, Shape, enclosing_job, status_of, tasks};
-use crate::{Client, script, values};
+use crate::{Client, links, script, values};
 
 /// Names a file of the step's nodes, from which `MPI_Get_processor_name` answers.
 pub const HOSTS_VARIABLE: &str = "MAQUETTE_HOSTS";
@@ -40,11 +40,14 @@ pub fn mpirun(line: Mpirun) -> Result<u8> {
         let mut command = Command::new(env::current_exe().into_diagnostic()?);
         bail!("{}", command.args(["mpiexec", "-n", &ranks.to_string()]).args(line.words).exec());
     };
-    let Mpirun { words, program, ranks, per_node, nodes } = line;
+    let Mpirun { mut words, program, ranks, per_node, nodes } = line;
     let shape =
         Shape { nodes, tasks: ranks, tasks_per_node: per_node, overcommits: true, overlaps: true, ..Shape::default() };
+    // A task's `hostname` is this binary, which can't be a rank.
+    let plain = words.iter().position(|word| *word == program && word == links::HOSTNAME);
+    words.drain(..plain.unwrap_or(0));
     let name = script::base_name(program);
-    let launch = Launch { command: "mpirun", name, words, uses_mpi: Some(true), shape, ..Launch::default() };
+    let launch = Launch { command: "mpirun", name, words, uses_mpi: Some(plain.is_none()), shape, ..Launch::default() };
     let client = Client::here()?;
     super::run(&client, &client.job(id)?, launch).map(status_of)
 }
@@ -81,6 +84,11 @@ pub fn run(step: &Begun, mut supervisor: Supervisor) -> Result<(Exit, Option<Per
 /// Adds the flags that put each rank on its node of the centre's machine.
 fn place(step: &Begun, command: &mut Command, scratch: &Path) -> Result<()> {
     let (layout, status) = (&step.layout, step.client.status()?);
+    let (fullest, cores) = (layout.tasks_on(0), status.cores_per_node);
+    if fullest > cores {
+        let help = format!("start fewer, or ask for {} nodes", layout.tasks.div_ceil(cores));
+        bail!(help = help, "{} ranks would be {fullest} on a node, which has {cores} cores", layout.tasks);
+    }
     let hosts = scratch.join("hosts");
     fs::write(&hosts, String::from_iter(layout.nodes.iter().map(|&node| Nodes::name(node) + "\n")))
         .into_diagnostic()?;

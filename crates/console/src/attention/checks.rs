@@ -20,11 +20,12 @@ const RECENT: usize = 500;
 
 type Check = fn(&Sight) -> Result<Vec<Finding>>;
 
-pub const ALL: [(&str, Check); 8] = [
+pub const ALL: [(&str, Check); 9] = [
     ("storage", storage),
     ("failed-nodes", failed_nodes),
     ("drained-nodes", drained_nodes),
     ("repeated-warnings", repeated_warnings),
+    ("stopped-queues", stopped_queues),
     ("stuck-jobs", stuck_jobs),
     ("kept-results", kept_results),
     ("quotas", quotas),
@@ -98,6 +99,12 @@ fn repeated_warnings(sight: &Sight) -> Result<Vec<Finding>> {
         Finding { nodes, ..finding(Severity::Warning, message, "Drain and repair it before it fails under a job.") }
     };
     Ok(counts.into_values().filter(|&(times, _)| times >= MANY_WARNINGS).map(each).collect())
+}
+
+fn stopped_queues(Sight { status, .. }: &Sight) -> Result<Vec<Finding>> {
+    Ok(Vec::from_iter(status.partitions.iter().filter(|queue| queue.stopped).map(|queue| {
+        finding(Severity::Warning, format!("Queue {} is stopped.", queue.name), "Its jobs wait until it is started.")
+    })))
 }
 
 fn stuck_jobs(sight: &Sight) -> Result<Vec<Finding>> {

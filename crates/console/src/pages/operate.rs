@@ -95,7 +95,11 @@ fn queues(status: &Status) -> Markup {
     let rows = html! {
         @for queue in &status.partitions {
             tr {
-                td { (queue.name) @if queue.default { " " span.aside { "default" } } }
+                td {
+                    (queue.name)
+                    @if queue.default { " " span.aside { "default" } }
+                    @if queue.stopped { " " strong { "stopped" } }
+                }
                 td { (nodes_link(&queue.nodes)) }
                 td.n { (grouped(queue.max_nodes.unwrap_or(queue.nodes.count()).into())) }
                 td.n { @if let Some(limit) = queue.max_time { (length(limit)) } @else { span.aside { "none" } } }
@@ -106,7 +110,7 @@ fn queues(status: &Status) -> Markup {
     let fields = html! { (select("Queue", "name", "", names)) (field("Its nodes", "nodes", "", &example(status))) };
     html! {
         (table("Queues", &["Queue", "Nodes", ">Largest job", ">Time limit"], rows))
-        (form(fields, &[("resize", "Resize")]))
+        (form(fields, &[("resize", "Resize"), ("stop-queue", "Stop"), ("start-queue", "Start")]))
     }
 }
 

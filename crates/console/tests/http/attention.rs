@@ -42,6 +42,15 @@ fn nodes_need_attention_until_they_are_repaired() {
 }
 
 #[test]
+fn a_stopped_queue_needs_attention() {
+    let centre = Served::new("gige-xeon");
+    centre.operate(json!({ "operation": "stop_queue", "partition": "batch" }));
+    finds(&centre, &["stopped-queues Warning: Queue batch is stopped."]);
+    centre.operate(json!({ "operation": "start_queue", "partition": "batch" }));
+    finds(&centre, &[]);
+}
+
+#[test]
 fn a_check_lists_twenty_and_counts_the_rest() {
     let centre = Served::new("gige-xeon");
     (0..23).for_each(|node| {

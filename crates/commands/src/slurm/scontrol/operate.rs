@@ -19,7 +19,7 @@ pub fn operation(verb: &str, words: &[String], client: &Client) -> Result<(Opera
         _ if is(verb, "delete", 3) && is_about("ReservationName") => (settings("ReservationName"), |settings, _| {
             Ok(Operation::EndMaintenance { name: settings.required(WINDOW, |name| Ok(name.to_owned()))? })
         }),
-        _ if is(verb, "update", 1) && is_about("PartitionName") => (settings("PartitionName"), resize),
+        _ if is(verb, "update", 1) && is_about("PartitionName") => (settings("PartitionName"), queue),
         _ if is(verb, "update", 1) && is_about("NodeName") => (settings("NodeName"), node_state),
         "fail" => (settings("NodeName"), fail),
         "diagnose" => {
@@ -31,7 +31,11 @@ pub fn operation(verb: &str, words: &[String], client: &Client) -> Result<(Opera
                 speed: settings.required("Speed", |it| it.parse().map_err(|_| "write a number".into()))?,
             })
         }),
-        _ => bail!(help = "--help lists the commands", "unsupported command '{verb} {}'", words.join(" ")),
+        _ => bail!(
+            help = "--help lists the commands",
+            "unsupported command '{}'",
+            [&[verb.to_owned()], words].concat().join(" ")
+        ),
     };
     let operation = read(&mut settings, &centre)?;
     settings.finish()?;
@@ -78,11 +82,21 @@ fn fail(settings: &mut Settings, centre: &Status) -> Result<Operation> {
     })
 }
 
-fn resize(settings: &mut Settings, centre: &Status) -> Result<Operation> {
+fn queue(settings: &mut Settings, centre: &Status) -> Result<Operation> {
     let partition = settings.required("PartitionName Partition", |name| Ok(name.to_owned()))?;
-    match settings.value("Nodes", |list| nodes(list, centre))? {
-        Some(nodes) => Ok(Operation::Resize { partition, nodes }),
-        None => bail!(help = "to stop a queue, drain its nodes", "only the Nodes= of a partition can change"),
+    let is_up = |state: &str| match &*state.to_lowercase() {
+        "up" => Ok(true),
+        "down" => Ok(false),
+        _ => Err("write UP or DOWN".to_owned()),
+    };
+    match (settings.value("Nodes", |list| nodes(list, centre))?, settings.value("State", is_up)?) {
+        (Some(nodes), None) => Ok(Operation::Resize { partition, nodes }),
+        (None, Some(true)) => Ok(Operation::StartQueue { partition }),
+        (None, Some(false)) => Ok(Operation::StopQueue { partition }),
+        _ => bail!(
+            help = "its limits are those of `maquette serve --centre`",
+            "give a partition either Nodes= or State="
+        ),
     }
 }
 
