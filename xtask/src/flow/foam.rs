@@ -6,13 +6,14 @@ use anyhow::Result;
 
 use super::examples::keep_picture;
 use super::{Lab, json, number};
+use crate::host::root;
 use crate::report;
 
 /// A smaller foam, in `f64`.
 pub fn conservation(lab: &Lab) -> Result<bool> {
     report::table("The largest drift", &["Case", "Steps", "Liquid", "Gas"]);
-    let nuclei = "gas=[{shape='scatter', from=[0, 0, 0], to=[4e-3, 4e-3, 2e-3], count=16, diameter=6e-4, gap=3e-4}]";
-    let foam = ["domain.size=[4e-3, 4e-3, 14e-3]", nuclei, "dissolved.source=40", "run.time=0.07", "picture=[]"];
+    let nuclei = "gas=[{shape='scatter', from=[0, 0, 0], to=[3e-3, 3e-3, 3e-3], count=12, diameter=6e-4, gap=3e-4}]";
+    let foam = ["domain.size=[3e-3, 3e-3, 14e-3]", nuclei, "dissolved.source=40", "run.time=0.064", "picture=[]"];
     let mut met = true;
     for (example, changes) in [("foam", &foam[..]), ("dam-break", &[])] {
         let changes = changes.iter().chain(&["model.precision=f64", "output.fields_every=1"]);
@@ -48,11 +49,14 @@ pub fn foam(lab: &Lab) -> Result<bool> {
 pub fn splashes(lab: &Lab) -> Result<bool> {
     report::table("Free-surface examples", &["Case", "Bubbles at the end", "Warnings"]);
     let mut met = true;
-    for example in ["drop", "six-bubbles"] {
+    for (example, frames) in [("drop", &[6][..]), ("six-bubbles", &[4, 8])] {
         let summary = lab.solve(example, &[])?;
         println!("| `{example}` | {} | {} |", summary["surface"]["bubbles"], summary["warnings"]);
         met &= summary["warnings"] == serde_json::json!([]);
-        keep_picture(lab, example)?;
+        for frame in frames {
+            let kept = root().join(format!("docs/lbm-{example}-{frame}.png"));
+            fs::copy(lab.output(example, &format!("picture1-{frame:05}.png")), kept)?;
+        }
     }
     println!();
     Ok(report::verdict("no warnings", met))

@@ -78,12 +78,12 @@ fn largest_bubble(lab: &Lab, example: &str) -> Result<Vec<Vec<f64>>> {
     Ok(all.chunk_by(|one, other| one[0] == other[0]).filter_map(largest).collect())
 }
 
-/// An oblate ellipsoidal cap and a spherical cap, timed over the last quarter of their runs.
+/// From an oblate ellipsoidal cap to a spherical cap, timed over the last quarter of their runs.
 pub fn rise(lab: &Lab) -> Result<bool> {
     report::table("A rising bubble's Reynolds number at Eo 116", &["Mo", "Found", "Bhaga and Weber", "Error"]);
     let (table, mut met) = (rows(&lab.data.join("bhaga_weber_correlation.csv"))?, true);
     let (density, tension, diameter) = (1350.0, 0.078_f64, 0.02614);
-    for morton in [41.1, 0.103] {
+    for morton in [41.1, 1.31, 0.103] {
         let published = table.iter().find(|row| row[1] == morton).context("the correlation lacks a row")?[2];
         let viscosity = (morton * density * tension.powi(3) / GRAVITY).powf(0.25);
         lab.solve("rising-bubble", &[format!("fluid.viscosity={viscosity} Pa s")])?;

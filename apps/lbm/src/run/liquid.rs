@@ -11,11 +11,13 @@ use maquette_surface::{self as surface, Disjoining, Solute};
 use super::faces::Borders;
 use super::plan::{Plan, in_metres};
 use crate::case::{Bodies, Case, CaseFile, Law};
-use crate::quantity::{Length, Positive};
+use crate::quantity::{Length, Positive, Speed};
 use crate::scales::Scales;
 use crate::space::{centre, norm};
 
 const ATMOSPHERE: f64 = 101_325.0;
+/// Of a cell. A drop came to rest at 0.047, and not at 0.012.
+const LEAST_OHNESORGE: f64 = 0.045;
 
 pub struct Liquid {
     liquid: Bodies,
@@ -99,6 +101,16 @@ impl Liquid {
         let pressure = (self.tension / cell).max(film.map_or(0.0, |film| film.pressure.si()));
         let swelling = case.dissolved.as_ref().map_or(0.0, |gas| gas.source.0 * self.depth);
         (2.0 * self.fall).sqrt().max(0.5 * (pressure / case.fluid.density).sqrt()).max(swelling)
+    }
+
+    /// Says so if the surface will not come to rest, and its jitter is not small beside the flow.
+    pub fn jitter(&self, case: &Case, cell: f64, speed: f64) -> Option<String> {
+        let ripples = (self.tension / case.fluid.density / cell).sqrt();
+        let ohnesorge = case.fluid.viscosity / (ripples * cell);
+        (ohnesorge < LEAST_OHNESORGE && ripples > speed).then(|| {
+            let (jitter, calm) = (Speed::new(ripples / 5.0), Length::new(cell * (ohnesorge / LEAST_OHNESORGE).powi(2)));
+            format!("viscosity cannot calm the surface, which will jitter at up to about {jitter}; cells of {calm} would")
+        })
     }
 
     /// The longest step in which dissolved gas diffuses soundly.

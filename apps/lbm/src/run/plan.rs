@@ -86,6 +86,7 @@ impl Plan {
         let steps = scales.steps(case.run.time.si());
         ensure!(steps as f64 <= MOST_STEPS, "the run needs {steps} steps\nhelp: shorten run.time, or use larger cells");
         warnings.extend(bodies.notes.iter().cloned().chain(liquid.iter().flat_map(Liquid::notes)));
+        warnings.extend(liquid.as_ref().and_then(|liquid| liquid.jitter(case, scales.cell, speed)));
         if borders.has_parabola() && case.bodies.iter().any(|body| body.inside) {
             warnings.push("the inlet's parabola and mean are the whole face's, not the pipe's; write a formula".into());
         }

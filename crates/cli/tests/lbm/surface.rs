@@ -79,6 +79,12 @@ fn a_pool_presses_on_a_sunken_body_as_archimedes_says() {
 }
 
 #[test]
+fn a_surface_that_will_jitter_is_pointed_out() {
+    let plan = Desk::case(PUDDLE).command("run case.toml --restart --force --set fluid=water").output().unwrap();
+    assert!(String::from_utf8(plan.stderr).unwrap().contains("will jitter"));
+}
+
+#[test]
 fn what_a_free_surface_cannot_do_is_refused() {
     let desk = Desk::case(PUDDLE);
     for (change, cause) in [
