@@ -109,7 +109,9 @@ impl Liquid {
         let ohnesorge = case.fluid.viscosity / (ripples * cell);
         (ohnesorge < LEAST_OHNESORGE && ripples > speed).then(|| {
             let (jitter, calm) = (Speed::new(ripples / 5.0), Length::new(cell * (ohnesorge / LEAST_OHNESORGE).powi(2)));
-            format!("viscosity cannot calm the surface, which will jitter at up to about {jitter}; cells of {calm} would")
+            format!(
+                "viscosity cannot calm the surface, which will jitter at up to about {jitter}; cells of {calm} would"
+            )
         })
     }
 
