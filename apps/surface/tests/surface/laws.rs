@@ -91,7 +91,7 @@ fn bubbles_that_grow_merge_unless_a_disjoining_pressure_parts_them() {
     for (disjoining, left) in [(None, 1), (Some(Disjoining { pressure: 0.005, range: 3.0 }), 2)] {
         let mut setup = melt([30, 70, 1], [Face::Slip, Face::Slip, Face::Periodic], 5e-4);
         (setup.tension, setup.disjoining, setup.vents[1][1]) = (0.005, disjoining, true);
-        let holes = |at: [f64; 3]| [5.0, 22.0].map(|x| (at[0] - x).hypot(at[1]) - 4.0).into_iter().fold(1.0, f64::min);
+        let holes = |at: [f64; 3]| [9.5, 20.5].map(|x| (at[0] - x).hypot(at[1]) - 4.0).into_iter().fold(1.0, f64::min);
         let mut solver = at_rest(&setup, |at| holes(at).min(26.0 - at[1]));
         let closed =
             |solver: &Solver| solver.bubbles().iter().filter(|bubble| !bubble.is_open && bubble.volume > 9.0).count();
