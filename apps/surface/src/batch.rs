@@ -75,6 +75,7 @@ impl Batch {
     }
 
     /// Finds what is around each cell.
+    #[allow(clippy::needless_range_loop, reason = "a lane indexes the inner arrays")]
     #[inline(always)]
     pub fn look_around(&mut self) {
         let (own, mut fills) = (self.around[0], [[0.0; LANES]; Q]);
