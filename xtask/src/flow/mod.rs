@@ -60,7 +60,10 @@ pub enum Check {
 }
 
 pub fn run(data: PathBuf, binary: Option<PathBuf>, checks: &[Check]) -> Result<bool> {
-    let binary = binary.map_or_else(|| build_solver("maquette").and_then(|_| build()), Ok)?.canonicalize().context("there is no such maquette-lbm")?;
+    let binary = binary
+        .map_or_else(|| build_solver("maquette").and_then(|_| build()), Ok)?
+        .canonicalize()
+        .context("there is no such maquette-lbm")?;
     let lab = Lab { binary, data: data.canonicalize()?, folder: shell_in("flow")?.current_dir() };
     checks.iter().try_fold(true, |all_met, check| {
         let run = match check {
