@@ -42,6 +42,7 @@ const OTHERS: &[(&[&str], f64, Dimension)] = &[
     (&["millimetre", "millimeter", "millimetres", "millimeters"], 1e-3, [1, 0, 0]), (&["micron", "microns"], 1e-6, [1, 0, 0]),
     (&["sec"], 1.0, [0, 0, 1]), (&["min"], 60.0, [0, 0, 1]), (&["h", "hr"], 3600.0, [0, 0, 1]),
     (&["mph"], 0.44704, [1, 0, -1]), (&["kn", "knot", "knots"], 1852.0 / 3600.0, [1, 0, -1]),
+    (&["dyn", "dyne", "dynes"], 1e-5, [1, 1, -2]), (&["atm"], 101_325.0, [-1, 1, -2]),
 ];
 #[rustfmt::skip]
 const PREFIXES: &[(&str, f64)] = &[

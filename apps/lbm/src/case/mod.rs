@@ -60,6 +60,11 @@ impl Case {
     pub fn has_surface(&self) -> bool {
         !self.liquid.is_empty() || !self.gas.is_empty()
     }
+
+    /// In degrees.
+    pub fn contact_angle(&self) -> f64 {
+        self.surface.as_ref().and_then(|surface| surface.contact_angle).map_or(90.0, |angle| angle.0)
+    }
 }
 
 #[derive(Debug, Deserialize)]
@@ -222,7 +227,7 @@ impl CaseFile {
         read.with_context(|| format!("cannot read {}", path.display()))?;
         ensure!(bytes.len() as u64 <= LARGEST_FILE, "{} is over 16 MiB, so it is not a case file", path.display());
         let text = encoding_rs::UTF_8.decode(&bytes).0;
-        let placed = |error: toml::de::Error| anyhow!("{}: {}", path.display(), error.to_string().trim_end());
+        let placed = |error: toml::de::Error| anyhow!("{}: {}", path.display(), explain(&error));
         let mut table: toml::Table = text.parse().map_err(placed)?;
         let mut case = toml::from_str(&text).map_err(placed)?;
         for change in changes {
@@ -234,6 +239,13 @@ impl CaseFile {
         table.retain(|key, _| !["run", "line", "picture"].contains(&key));
         Ok(Self { case, folder: path.parent().unwrap_or(path).into(), identity: table.to_string() })
     }
+}
+
+fn explain(error: &toml::de::Error) -> String {
+    let is_single = error.message().contains("map, expected a sequence");
+    let cure =
+        if is_single { "\nhelp: there may be several of these, so each has double brackets: [[name]]" } else { "" };
+    format!("{}{cure}", error.to_string().trim_end())
 }
 
 fn merge(table: &mut toml::Table, changes: toml::Table) {

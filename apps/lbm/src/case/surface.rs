@@ -1,19 +1,37 @@
 //! The tables of a case with a free surface.
 
+use maquette_units::split_number;
 use serde::Deserialize;
 
-use crate::quantity::{Diffusivity, Length, Positive, Pressure, Rate, Tension, Time};
+use crate::quantity::{Diffusivity, Length, Positive, Pressure, Rate, Tension, Time, Written};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Surface {
     /// By default that of a named liquid.
     pub tension: Option<Tension>,
-    /// In degrees.
-    pub contact_angle: Option<f64>,
+    pub contact_angle: Option<Degrees>,
     /// The absolute pressure of the gas around.
     pub ambient: Option<Positive<Pressure>>,
     pub disjoining: Option<Disjoining>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "Written")]
+pub struct Degrees(pub f64);
+
+impl TryFrom<Written> for Degrees {
+    type Error = &'static str;
+    fn try_from(written: Written) -> Result<Self, Self::Error> {
+        let degrees = match written {
+            Written::Number(degrees) => Some(degrees),
+            Written::Text(text) => {
+                let (digits, unit) = split_number(text.trim());
+                digits.parse().ok().filter(|_| ["", "°", "deg", "degrees"].contains(&unit.trim()))
+            }
+        };
+        degrees.map(Self).ok_or("an angle is in degrees; write it like 60 or \"60°\"")
+    }
 }
 
 #[derive(Debug, Deserialize)]

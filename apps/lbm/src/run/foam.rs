@@ -7,6 +7,7 @@ use maquette_fields::Table;
 use maquette_surface::Solver;
 
 use super::plan::{Plan, in_metres};
+use crate::case::Case;
 use crate::console::Console;
 use crate::quantity::{Length, short};
 
@@ -20,6 +21,12 @@ pub const BUBBLES: [&str; 8] = ["time", "bubble", "x", "y", "z", "volume", "diam
 
 /// In cells. A smaller bubble is not resolved: it counts towards the porosity, and is not listed.
 const SMALLEST_DIAMETER: f64 = 3.0;
+
+/// Whether a mould keeps all gas from the case's vents. Collective.
+pub fn is_sealed(solver: &Solver, case: &Case, plan: &Plan) -> bool {
+    let has_mould = !case.liquid.is_empty() && case.bodies.iter().any(|body| body.inside);
+    has_mould && plan.borders.vents() != [[false; 2]; 3] && solver.bubbles().iter().all(|bubble| !bubble.is_open)
+}
 
 /// Adds a row for the whole flow, and one for each bubble, unless the flow has blown up. Collective.
 pub fn record(solver: &Solver, plan: &Plan, surface: &mut Table, list: &mut Table) {

@@ -18,6 +18,10 @@ use crate::space::{centre, norm};
 const ATMOSPHERE: f64 = 101_325.0;
 /// Of a cell. A drop came to rest at 0.047, and not at 0.012.
 const LEAST_OHNESORGE: f64 = 0.045;
+/// In degrees. A drop that is set to 30° settles at 39°.
+const LEAST_ANGLE: f64 = 40.0;
+/// Of a cell. A thinner layer lies between the points at which fills are sampled.
+const THINNEST_LAYER: f64 = 1.0 / 16.0;
 
 pub struct Liquid {
     liquid: Bodies,
@@ -41,6 +45,16 @@ fn range(slope: [f64; 3], bounds: &Bounds) -> [f64; 2] {
 pub fn vertical(force: [f64; 3], lattice: &Lattice) -> usize {
     let axes = (0..3).filter(|&axis| lattice.size[axis] > 1);
     axes.max_by(|&one, &other| force[one].abs().total_cmp(&force[other].abs())).unwrap_or(2)
+}
+
+/// Raises a pool's top to the far side of its last cell. That is where the gas presses, so any other level would ring.
+fn level(pool: &mut Bounds, lattice: &Lattice, axis: usize, gravity: f64) {
+    let (top, up) = if gravity < 0.0 { (&mut pool.max[axis], 1.0) } else { (&mut pool.min[axis], -1.0) };
+    let cells = up * (*top - lattice.corner[axis]) / lattice.spacing;
+    let rise = (cells - THINNEST_LAYER).ceil() - cells;
+    if rise.abs() > 1e-6 {
+        *top += up * rise * lattice.spacing;
+    }
 }
 
 impl Liquid {
@@ -70,7 +84,7 @@ impl Liquid {
         let tension = tension
             .or(case.fluid.tension)
             .context("the surface has no tension\nhelp: set surface.tension, or make it 0")?;
-        ensure!(tension >= 0.0, "surface.tension is below zero");
+        ensure!(tension >= 0.0, "surface.tension is below zero\nhelp: make it 0 for none");
 
         let domain = Bounds { min: lattice.corner, max: in_metres(lattice, lattice.size.map(|cells| cells as f64)) };
         let clip = |point: [f64; 3]| from_fn(|axis| point[axis].clamp(domain.min[axis], domain.max[axis]));
@@ -84,15 +98,17 @@ impl Liquid {
             if gravity[down] < 0.0 { part.min[down] - domain.min[down] } else { domain.max[down] - part.max[down] }
         };
         parts.retain(|part| !lattice.periodic[down] && above(part) < lattice.spacing / 2.0 && gravity != [0.0; 3]);
+        parts.iter_mut().for_each(|pool| level(pool, lattice, down, gravity[down]));
         Ok(Some(Self { liquid, gas, tension, gravity, pools: parts, fall, depth }))
     }
 
-    pub fn notes(&self) -> impl Iterator<Item = String> {
-        self.liquid
-            .notes
-            .iter()
-            .chain(&self.gas.notes)
-            .map(|note| note.replace("its force is rough", "its shape is rough"))
+    pub fn notes(&self, case: &Case) -> impl Iterator<Item = String> {
+        let degrees = case.contact_angle();
+        let shallow = (degrees < LEAST_ANGLE).then(|| {
+            format!("surface.contact_angle is {degrees}°, and under {LEAST_ANGLE}° the liquid spreads too little")
+        });
+        let shapes = self.liquid.notes.iter().chain(&self.gas.notes);
+        shapes.map(|note| note.replace("its force is rough", "its shape is rough")).chain(shallow)
     }
 
     /// The highest speed that a fall, the shortest ripples, the films or the blowing agent could bring.
@@ -123,7 +139,7 @@ impl Liquid {
 
     pub fn setup(&self, case: &Case, flow: &Setup, borders: &Borders, scales: Scales) -> Result<surface::Setup> {
         let (table, mut setup) = (case.surface.as_ref(), surface::Setup::new(flow.clone()));
-        let degrees = table.and_then(|surface| surface.contact_angle).unwrap_or(90.0);
+        let degrees = case.contact_angle();
         ensure!((0.0..=180.0).contains(&degrees), "surface.contact_angle is in degrees, from 0 to 180");
         (setup.contact_angle, setup.vents) = (degrees.to_radians(), borders.vents());
         setup.tension = self.tension / scales.pressure() / scales.cell;

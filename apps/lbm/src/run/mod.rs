@@ -134,7 +134,12 @@ impl Run {
         check_writable(world, self.json.as_deref())?;
         let mut solver = start::flow(world, case, plan)?;
         let fluid_cells = solver.health()?.cells;
-        ensure!(fluid_cells > 0, "the bodies leave no fluid\nhelp: check their units and places, and `inside`");
+        let shapes = if case.has_surface() { "[[liquid]], [[gas]] and [[body]]" } else { "the bodies" };
+        ensure!(fluid_cells > 0, "{shapes} leave no fluid\nhelp: check their units and places, and `inside`");
+        if solver.free().is_some_and(|solver| foam::is_sealed(solver, case, plan)) {
+            console
+                .warn("no gas touches a vent, so the mould is sealed and its air counts as a bubble; open it to one");
+        }
         store.fingerprint = fingerprint(identity, fluid_cells);
         let mut history = History::new(case, plan);
         if self.restart {

@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use maquette_boltzmann::{self as boltzmann, Setup};
 use maquette_geometry::Lattice;
 use maquette_units::Bytes;
@@ -85,7 +85,7 @@ impl Plan {
         };
         let steps = scales.steps(case.run.time.si());
         ensure!(steps as f64 <= MOST_STEPS, "the run needs {steps} steps\nhelp: shorten run.time, or use larger cells");
-        warnings.extend(bodies.notes.iter().cloned().chain(liquid.iter().flat_map(Liquid::notes)));
+        warnings.extend(bodies.notes.iter().cloned().chain(liquid.iter().flat_map(|liquid| liquid.notes(case))));
         warnings.extend(liquid.as_ref().and_then(|liquid| liquid.jitter(case, scales.cell, speed)));
         if borders.has_parabola() && case.bodies.iter().any(|body| body.inside) {
             warnings.push("the inlet's parabola and mean are the whole face's, not the pipe's; write a formula".into());
@@ -211,9 +211,9 @@ fn reference_speed(
     let driven = (push * half * half / (2.0 * case.fluid.viscosity)).min(20.0 * (push * half).sqrt());
     let driven = liquid.map_or(driven, |liquid| liquid.speed(case, lattice.spacing));
     let speed = case.model.speed.map_or(start.max(driven).max(borders.top_speed()?), Positive::si);
-    Some(speed)
-        .filter(|&speed| speed > 0.0)
-        .context("nothing moves the fluid\nhelp: add an inlet, a moving wall, domain.acceleration or start.velocity")
+    let drives = if liquid.is_some() { "surface.tension, dissolved.source" } else { "an inlet, a moving wall" };
+    ensure!(speed > 0.0, "nothing moves the fluid\nhelp: add {drives}, domain.acceleration or start.velocity");
+    Ok(speed)
 }
 
 fn step(case: &Case, speed: f64, cell: f64) -> Result<f64> {

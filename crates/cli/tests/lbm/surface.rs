@@ -79,9 +79,49 @@ fn a_pool_presses_on_a_sunken_body_as_archimedes_says() {
 }
 
 #[test]
-fn a_surface_that_will_jitter_is_pointed_out() {
-    let plan = Desk::case(PUDDLE).command("run case.toml --restart --force --set fluid=water").output().unwrap();
-    assert!(String::from_utf8(plan.stderr).unwrap().contains("will jitter"));
+fn still_water_stays_still_at_any_level() {
+    for (gravity, from, to) in [(-10, 0.0, 0.083), (-10, 0.0, 0.0803), (-10, 0.0, 0.0809), (10, 0.053, 0.14)] {
+        let desk = Desk::case(&format!(
+            "fluid = 'water'
+            domain = {{ size = [0.06, 0.14], cell = 0.01, acceleration = [0, {gravity}] }}
+            faces.y = 'vent'
+            liquid = [{{ shape = 'box', from = [0, {from}], to = [0.06, {to}] }}]
+            probe = [{{ name = 'middle', at = [0.03, 0.07] }}]
+            model.smagorinsky = 0.1
+            run.time = 0.05"
+        ));
+        desk.json("run case.toml");
+        let speed = desk.rows("case.out/probes.csv").iter().map(|row| row[2].abs()).fold(0.0, f64::max);
+        assert!(speed < 1e-5, "{speed} m/s, from {from} to {to}");
+    }
+}
+
+#[test]
+fn doubtful_surfaces_are_pointed_out() {
+    let desk = Desk::case(PUDDLE);
+    let mould = |top: f64| format!("body=[{{shape='box',from=[1e-4,1e-4,1e-4],to=[2e-3,2e-3,{top}],inside=true}}]");
+    for (change, warning, is_due) in [
+        ("fluid=water", "will jitter", true),
+        ("surface.contact_angle=1.05", "is 1.05°", true),
+        ("surface.contact_angle=20deg", "is 20°", true),
+        ("surface.contact_angle=60°", "warning", false),
+        (&mould(1.4e-3), "sealed", true),
+        (&mould(2e-3), "warning", false),
+    ] {
+        let plan = desk.command(&format!("run case.toml --dry-run --force --set {change}")).output().unwrap();
+        let said = String::from_utf8(plan.stderr).unwrap();
+        assert!(plan.status.success() && said.contains(warning) == is_due, "{change}: {said}");
+    }
+}
+
+#[test]
+fn a_tension_may_be_in_dynes() {
+    let desk = Desk::case(&PUDDLE.replace("0.8 N/m", "800 dyn/cm").replace("1.5 ms", "0.01 ms"));
+    let pressure = |changes: &str| {
+        desk.json(&format!("run case.toml {changes}"));
+        desk.rows("case.out/bubbles.csv").last().unwrap()[7]
+    };
+    near(pressure("--set surface.ambient=1atm"), pressure("--set surface.tension=0.8"), 1e-6);
 }
 
 #[test]
@@ -91,17 +131,22 @@ fn what_a_free_surface_cannot_do_is_refused() {
         ("faces.z_max=outlet", "vent"),
         ("output.mean_from=0", "running means"),
         ("surface.contact_angle=200", "0 to 180"),
+        ("surface.contact_angle=1rad", "in degrees"),
         ("surface.tension=-1", "below zero"),
         ("surface.tension=3mm", "like \"72 mN/m\""),
         ("surface.disjoining.range=1", "three cells"),
         ("dissolved.solubility=-1", "from 0 to 50"),
         ("domain.cell=0.4mm", "5 cells along y"),
         ("gas=[{shape='scatter',from=[0,0,0],to=[1e-3,1e-3,1e-3],count=99,diameter=5e-4}]", "of 99 spheres fit"),
-        ("gas=[{shape='box',from=[-1,-1,-1],to=[1,1,1]}]", "no fluid"),
+        ("gas=[{shape='box',from=[-1,-1,-1],to=[1,1,1]}]", "[[gas]] and [[body]] leave no fluid"),
     ] {
         desk.refuses(&format!("run case.toml --set {change}"), &[cause]);
     }
     Desk::case(&PUDDLE.replace("tension = '0.8 N/m', ", "")).refuses("run case.toml", &["surface.tension"]);
+    Desk::case(&example("dam-break").replace("[[liquid]]", "[liquid]")).refuses("run case.toml", &["double brackets"]);
+    let weightless = Desk::case(&example("dam-break"));
+    weightless
+        .refuses("run case.toml --set surface.tension=0 --set domain.acceleration=[0,0]", &["add surface.tension"]);
     let plain = Desk::case(&example("plates"));
     plain.refuses("run case.toml --set surface.tension=1", &["[[liquid]]"]);
     plain.refuses("run case.toml --set picture=[{show='fill'}]", &["[[liquid]]"]);
