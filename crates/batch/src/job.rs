@@ -31,8 +31,13 @@ impl Default for Names {
 
 impl Names {
     /// The name with this text, which is added if it is new.
+    #[inline]
     pub fn intern(&mut self, text: impl AsRef<[u8]>) -> Name {
         let text = text.as_ref();
+        // Empty texts are common, and `memcmp` is very slow on their dangling pointers.
+        if text.is_empty() {
+            return Name::default();
+        }
         self.places.get(text).copied().unwrap_or_else(|| {
             let name = Name(self.texts.len() as u32);
             self.texts.push(String::from_utf8_lossy(text).into_owned());

@@ -31,12 +31,15 @@ impl Destination {
     }
 
     pub fn write(&self, text: &str) -> Result<()> {
+        self.write_parts(&[text])
+    }
+
+    pub fn write_parts(&self, parts: &[impl AsRef<str>]) -> Result<()> {
+        let fill = |mut to: &fs::File| parts.iter().try_for_each(|part| to.write_all(part.as_ref().as_bytes()));
         let (path, written) = match self {
-            Self::StandardOutput => return crate::print(text),
-            Self::Stream(path) => {
-                (path, fs::File::options().append(true).open(path).and_then(|mut to| to.write_all(text.as_bytes())))
-            }
-            Self::File(path) => (path, replace(path, text)),
+            Self::StandardOutput => return parts.iter().try_for_each(|part| crate::print(part.as_ref())),
+            Self::Stream(path) => (path, fs::File::options().append(true).open(path).and_then(|to| fill(&to))),
+            Self::File(path) => (path, replace(path, fill)),
         };
         written.map_err(|error| unwritable(path, &error))
     }
@@ -47,9 +50,9 @@ fn draft(path: &Path) -> io::Result<NamedTempFile> {
     Builder::new().permissions(permissions).tempfile_in(path.parent().unwrap_or(path))
 }
 
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let mut draft = draft(path)?;
-    draft.write_all(text.as_bytes())?;
+fn replace(path: &Path, fill: impl FnOnce(&fs::File) -> io::Result<()>) -> io::Result<()> {
+    let draft = draft(path)?;
+    fill(draft.as_file())?;
     draft.persist(path)?;
     Ok(())
 }

@@ -122,7 +122,9 @@ impl Schedule {
             question.answer(name, log, &site, progress)
         })?;
         say(&text(&study, shown));
-        for (destination, view) in destinations.iter().zip([jobs_csv, json, report]) {
+        let [jobs, others @ ..] = &destinations;
+        jobs.as_ref().map(|destination| destination.write_parts(&jobs_csv(&study))).transpose()?;
+        for (destination, view) in others.iter().zip([json, report]) {
             destination.as_ref().map(|destination| destination.write(&view(&study))).transpose()?;
         }
         Ok(0)

@@ -32,12 +32,15 @@ fn split(mut rest: &[u8], is_separator: impl Fn(u8) -> bool) -> Option<[&[u8]; F
 fn number(field: &[u8]) -> Option<i64> {
     let field = field.strip_suffix(b",").unwrap_or(field);
     let (sign, digits) = field.strip_prefix(b"-").map_or((1, field), |digits| (-1, digits));
-    let number = if (1..=18).contains(&digits.len()) && digits.iter().all(u8::is_ascii_digit) {
-        sign * digits.iter().fold(0, |number, digit| 10 * number + i64::from(digit - b'0'))
-    } else {
-        str::from_utf8(field).ok()?.replace(',', ".").parse::<f64>().ok().filter(|number| number.is_finite())? as i64
-    };
-    (number < LATEST).then_some(number)
+    let append = |number: i64, digit: &u8| digit.is_ascii_digit().then(|| 10 * number + i64::from(digit - b'0'));
+    let whole = (1..=18).contains(&digits.len()).then(|| digits.iter().try_fold(0, append)).flatten();
+    whole.map(|whole| sign * whole).or_else(|| truncated(field)).filter(|&number| number < LATEST)
+}
+
+#[cold]
+fn truncated(field: &[u8]) -> Option<i64> {
+    let number = str::from_utf8(field).ok()?.replace(',', ".").parse::<f64>().ok()?;
+    number.is_finite().then_some(number as i64)
 }
 
 pub fn is_record(line: &str) -> bool {

@@ -12,8 +12,8 @@ const HEADER: &str =
 const LINES_A_TASK: usize = 1 << 14;
 const USUAL_LINE: usize = 96;
 
-/// A line for each job that ran, in each replay.
-pub fn jobs_csv(study: &Study) -> String {
+/// A line for each job that ran, in each replay. The text comes in parts, since it can be very long.
+pub fn jobs_csv(study: &Study) -> Vec<String> {
     let (log, mut parts) = (&study.log, vec![HEADER.to_owned()]);
     let names = Vec::from_iter(log.names.texts().iter().map(|name| Cell::from(name.as_str()).field()));
     for replay in &study.replays {
@@ -41,5 +41,5 @@ pub fn jobs_csv(study: &Study) -> String {
         };
         parts.par_extend(replay.stays.par_chunks(LINES_A_TASK).map(lines));
     }
-    parts.concat()
+    parts
 }
