@@ -23,6 +23,8 @@ const SPANS: [(&str, Seconds, Seconds); 5] = [
 ];
 /// The share of the width that lies in the past.
 const PAST: f64 = 0.4;
+/// The part of the width, in per cent, in which a tick's label is whole on a phone too.
+const LABELLED: Range<f64> = 7.0..93.0;
 const MOST_ENDED: usize = 1500;
 const MOST_BOXES: usize = 1500;
 /// About a pixel of the height, as a share of it.
@@ -186,8 +188,7 @@ fn absences(sight: &Sight, frame: &Frame) -> Markup {
 fn ticks(frame: &Frame, step: Seconds) -> Markup {
     let offset = i64::from(local(frame.time.start).offset().seconds());
     let first = ((frame.time.start + offset).div_euclid(step) + 1) * step - offset;
-    let times =
-        (first..frame.time.end).step_by(step as usize).filter(|&time| (4.0..96.0).contains(&frame.across(time)));
+    let times = (first..frame.time.end).step_by(step as usize).filter(|&time| LABELLED.contains(&frame.across(time)));
     html! {
         @for time in times {
             @let x = percent(frame.across(time));
