@@ -14,6 +14,10 @@ use crate::mark::Kind;
 
 /// Centres are summed in these parts of a cell.
 const PARTS: f32 = 1024.0;
+/// Each axis is cut into so many sections, to find the gap in a bubble that lies across a periodic face.
+const SECTIONS: usize = 8;
+/// A bubble's weight, its moments in half cells, and its weight in each section of each axis.
+const SUMS: usize = 4 + 3 * SECTIONS;
 
 /// A cell that is not solid. Gas has its bubble's pressure, and no velocity.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,10 +41,15 @@ pub struct Bubble {
     pub gas: f64,
     /// Above the ambient one.
     pub pressure: f64,
-    /// The mean of its places, which says little while it lies across a periodic face.
+    /// The mean of its places, also across a periodic face if it spans under three quarters of the axis.
     pub centre: [f64; 3],
     /// Whether it touches a vent.
     pub is_open: bool,
+}
+
+/// The weight after the first empty section. Moving it back by the axis's length joins it to the rest.
+fn beyond_the_gap(sections: [f64; SECTIONS]) -> f64 {
+    sections.iter().skip_while(|&&weight| weight == 0.0).skip_while(|&&weight| weight != 0.0).sum()
 }
 
 /// Sums over all ranks.
@@ -195,15 +204,21 @@ impl Solver {
     /// In the order of their numbers. Collective.
     pub fn bubbles(&self) -> Vec<Bubble> {
         let (lattice, accounts) = (&self.lattice, &self.ledger.accounts);
-        // The weight, and then the moments in half cells.
-        let mut sums = vec![[0i128; 4]; accounts.len()];
+        let (size, periodic) = (self.setup.flow.size, self.setup.flow.periodic());
+        let mut sums = vec![[0i128; SUMS]; accounts.len()];
         for (number, row) in self.rows.iter().enumerate() {
             let [_, y, z] = lattice.frame.first(number);
             let mut add = |bubble: u32, x: i32, length: i32, fill: f32| {
-                let (cell, weight) =
-                    (lattice.frame.global([x, y, z]), ((1.0 - fill) * PARTS) as i128 * i128::from(length));
+                let (cell, each) = (lattice.frame.global([x, y, z]), ((1.0 - fill) * PARTS) as i128);
+                let (sums, weight) = (&mut sums[bubble as usize], each * i128::from(length));
                 let terms = [1, 2 * cell[0] + length as usize, 2 * cell[1] + 1, 2 * cell[2] + 1];
-                sums[bubble as usize].iter_mut().zip(terms).for_each(|(sum, term)| *sum += weight * term as i128);
+                sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += weight * term as i128);
+                for axis in (0..3).filter(|&axis| periodic[axis]) {
+                    let (places, weight) = if axis == 0 { (length as usize, each) } else { (1, weight) };
+                    for place in cell[axis]..cell[axis] + places {
+                        sums[4 + SECTIONS * axis + SECTIONS * place / size[axis]] += weight;
+                    }
+                }
             };
             row.runs_of(Kind::Gas).for_each(|run| add(run.tag.owner(), run.start, run.end - run.start, 0.0));
             for run in row.runs_of(Kind::Interface) {
@@ -213,15 +228,20 @@ impl Solver {
         let halves = |sum: &i128| [(sum >> 40) as i64, (sum & ((1 << 40) - 1)) as i64];
         let mut words = Vec::from_iter(sums.as_flattened().iter().flat_map(halves));
         self.world.add_up(&mut words);
-        let found = accounts.iter().zip(words.chunks(8)).filter(|(account, _)| account.gas_cells > 0);
+        let found = accounts.iter().zip(words.chunks(2 * SUMS)).filter(|(account, _)| account.gas_cells > 0);
         let mut bubbles = Vec::from_iter(found.map(|(account, words)| {
             let sum = |k: usize| ((i128::from(words[2 * k]) << 40) + i128::from(words[2 * k + 1])) as f64;
+            let centre = |axis: usize| {
+                let (length, sections) = (size[axis] as f64, from_fn(|k| sum(4 + SECTIONS * axis + k)));
+                let wrapped = if size[axis] < SECTIONS { 0.0 } else { beyond_the_gap(sections) };
+                ((sum(1 + axis) / 2.0 - wrapped * length) / sum(0)).rem_euclid(length)
+            };
             Bubble {
                 number: account.number,
                 volume: account.volume,
                 gas: account.gas,
                 pressure: account.pressure(&self.setup),
-                centre: from_fn(|axis| sum(1 + axis) / sum(0) / 2.0),
+                centre: from_fn(centre),
                 is_open: account.is_open == 1,
             }
         }));

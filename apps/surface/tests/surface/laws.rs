@@ -30,6 +30,17 @@ fn liquid_and_gas_are_conserved() {
 }
 
 #[test]
+fn a_bubble_across_periodic_faces_has_its_centre() {
+    let setup = tank([24; 3], 0.1, [Face::Periodic, Face::Periodic, Face::Periodic]);
+    for centre in [[1.0, 22.5, 12.0], [23.0, 9.0, 0.5], [12.0, 6.0, 18.0]] {
+        let nearest = |at: [f64; 3]| [0, 1, 2].map(|axis| (at[axis] - centre[axis] + 12.0).rem_euclid(24.0) - 12.0);
+        let bubbles = at_rest(&setup, |at| distance(nearest(at), [0.0; 3]) - 5.0).bubbles();
+        assert_eq!(bubbles.len(), 1);
+        assert!(distance(bubbles[0].centre, centre) < 0.01, "{bubbles:?}");
+    }
+}
+
+#[test]
 fn drops_and_bubbles_obey_laplaces_law() {
     let mut setup = tank([16; 3], 1.0 / 6.0, MIRRORS);
     setup.tension = 0.01;
