@@ -21,6 +21,7 @@ mod programs;
 mod qcd;
 mod ranks;
 mod report;
+mod served;
 mod sharing;
 mod slurm;
 mod suites;

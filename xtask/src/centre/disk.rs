@@ -6,9 +6,9 @@ use std::process::Command;
 use anyhow::Result;
 use serde_json::json;
 
-use super::served::{Served, serve, within};
 use crate::launcher::Maquette;
 use crate::report::verdict;
+use crate::served::{Served, serve, within};
 
 pub fn check(maquette: &Maquette) -> Result<bool> {
     let (disk, home) = (tempfile::tempdir()?, tempfile::tempdir()?);

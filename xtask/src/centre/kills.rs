@@ -9,9 +9,9 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::json;
 
-use super::served::{Api, Served, dice, within};
 use crate::launcher::Maquette;
 use crate::report::{table, verdict};
+use crate::served::{Api, Served, dice, within};
 
 const KILLS: u64 = 100;
 

@@ -3,7 +3,6 @@
 mod disk;
 mod kills;
 mod replay;
-mod served;
 mod speed;
 
 use anyhow::Result;

@@ -7,10 +7,10 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::json;
 
-use super::served::{Served, dice};
 use crate::launcher::Maquette;
 use crate::process::succeed;
 use crate::report::{table, verdict};
+use crate::served::{Served, dice};
 
 const JOBS: u64 = 60;
 const FORMAT: &str = "JobID,User,Account,Partition,QOS,Submit,Eligible,Start,End,Elapsed,Timelimit,State,NNodes,NCPUS,AllocTRES,NodeList";

@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
-use super::served::{Api, Served, dice, within};
 use crate::launcher::Maquette;
 use crate::process::succeed;
 use crate::report::{median, table, verdict};
+use crate::served::{Api, Served, dice, within};
 
 const QUEUED: usize = 10_000;
 const TIMED: usize = 2000;

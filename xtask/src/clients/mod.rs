@@ -1,17 +1,14 @@
 //! Runs a workflow of each of three unmodified Slurm clients on a centre.
 
-use std::fs::{self, File};
-use std::path::Path;
-use std::process::{Child, Command};
-use std::thread::sleep;
+use std::process::Command;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
-use rustix::process::{Pid, Signal, kill_process};
+use anyhow::Result;
 
 use crate::host::root;
 use crate::launcher::Maquette;
 use crate::process::{Finished, finish_within};
+use crate::served::Served;
 use crate::{programs, report};
 
 const PATIENCE: Duration = Duration::from_secs(900);
@@ -43,35 +40,11 @@ impl Client {
     }
 }
 
-struct Centre(Child);
-
-impl Centre {
-    fn start(maquette: &Maquette, folder: &Path) -> Result<Self> {
-        let (state, log) = (folder.join("state"), folder.join("serve.log"));
-        let mut serve = Command::new(maquette.path());
-        serve.args(["serve", "-m", "frontera", "--state"]).arg(&state).stderr(File::create(&log)?);
-        let mut centre = Self(serve.spawn()?);
-        while !state.join("address").exists() {
-            ensure!(centre.0.try_wait()?.is_none(), "the centre did not start: {}", fs::read_to_string(&log)?);
-            sleep(Duration::from_millis(20));
-        }
-        Ok(centre)
-    }
-}
-
-impl Drop for Centre {
-    fn drop(&mut self) {
-        kill_process(Pid::from_child(&self.0), Signal::TERM).ok();
-        self.0.wait().ok();
-    }
-}
-
 pub fn run(maquette: &Maquette, clients: &[Client]) -> Result<bool> {
     let packages = programs::slurm_clients()?.canonicalize()?;
     let mut passed = true;
     for &client in clients {
-        let folder = tempfile::tempdir()?;
-        let _centre = Centre::start(maquette, folder.path())?;
+        let (folder, _centre) = Served::afresh(maquette, "frontera")?;
         let shell = |line: &str| -> Result<Finished> {
             let mut shell = Command::new(maquette.path());
             shell.args(["shell", "--state", "state", "-c", line]).current_dir(&folder).env("PYTHONPATH", &packages);

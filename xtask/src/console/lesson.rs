@@ -6,13 +6,13 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use super::served::Served;
 use super::{LOOKS, Visitor};
 use crate::browser::{Look, key};
 use crate::host::{require, root};
 use crate::launcher::Maquette;
 use crate::process::succeed;
 use crate::report::table;
+use crate::served::{Served, read};
 
 const MARKUP: &str = "<img/src=x/onerror=alert(1)>";
 /// Tells the console what a report could get hold of.
@@ -48,7 +48,7 @@ const STEPS: [(&str, Step); 11] = [
 ];
 
 pub fn run(maquette: &Maquette, visitor: &Visitor, quick: bool) -> Result<bool> {
-    let centre = Served::start(maquette, &["-m", "gige-xeon"])?;
+    let (_folder, centre) = Served::afresh(maquette, "gige-xeon")?;
     let mut lesson = Lesson { maquette, centre, visitor, looks: if quick { &[Look::LIGHT] } else { &LOOKS } };
     table("The console in Chromium", &["Step", "Result"]);
     for (name, step) in STEPS {
@@ -67,7 +67,7 @@ fn sign_in(Lesson { centre, visitor, .. }: &mut Lesson) -> Result<()> {
     visitor.browser.visit(&centre.link)?;
     visitor.sees("#attention", "Nothing does")?;
     let kept = visitor.browser.evaluate("[location.hash, document.cookie, localStorage.session]")?;
-    ensure!(kept[0] == "" && kept[1] == "" && kept[2] != centre.read("token")?, "the browser keeps {kept}");
+    ensure!(kept[0] == "" && kept[1] == "" && kept[2] != read(&centre.state, "token")?, "the browser keeps {kept}");
     Ok(())
 }
 
@@ -141,7 +141,7 @@ fn report(Lesson { centre, visitor, looks, .. }: &mut Lesson) -> Result<()> {
     ensure!(saved.contains("MPI_Allreduce"), "the report is not the run's");
     visitor.inspects("report", looks)?;
 
-    fs::write(centre.state().join("jobs/2/report-0.html"), PRYING)?;
+    fs::write(centre.state.join("jobs/2/report-0.html"), PRYING)?;
     browser.evaluate("addEventListener('message', ({ data }) => (window.got = data))")?;
     visitor.goes("/usage", "Usage")?;
     visitor.goes("/jobs/2", "Job 2")?;
@@ -152,7 +152,7 @@ fn report(Lesson { centre, visitor, looks, .. }: &mut Lesson) -> Result<()> {
 }
 
 fn check(Lesson { centre, visitor, .. }: &mut Lesson) -> Result<()> {
-    let (draft, folder) = (centre.state().join("draft"), centre.state().join("checks"));
+    let (draft, folder) = (centre.state.join("draft"), centre.state.join("checks"));
     fs::write(&draft, format!("#!/bin/sh\necho '{MARKUP} is too warm'\nexit 1\n"))?;
     fs::set_permissions(&draft, fs::Permissions::from_mode(0o700))?;
     fs::create_dir_all(&folder)?;
@@ -187,12 +187,12 @@ fn view(Lesson { maquette, centre, visitor, .. }: &mut Lesson) -> Result<()> {
     browser.visit(&centre.link)?;
     visitor.sees("#door", "spent")?;
     browser.screenshot(&visitor.folder.join("door.png"), None)?;
-    browser.fill("[name=token]", &format!("{}{}", centre.read("view-token")?, key::ENTER))?;
+    browser.fill("[name=token]", &format!("{}{}", read(&centre.state, "view-token")?, key::ENTER))?;
     is_view_only().context("with the token")?;
 
     browser.click("#leave")?;
     browser.until("!localStorage.session")?;
-    let printed = succeed(Command::new(maquette.path()).args(["console", "--view", "--state"]).arg(centre.state()))?;
+    let printed = succeed(Command::new(maquette.path()).args(["console", "--view", "--state"]).arg(&centre.state))?;
     browser.visit(printed.stdout.trim())?;
     is_view_only().context("with a link")
 }
@@ -202,7 +202,7 @@ fn curl(Lesson { centre, .. }: &mut Lesson) -> Result<()> {
     let manual = fs::read_to_string(root().join("docs/api.md"))?;
     let example = manual.split("```").find_map(|block| block.strip_prefix("sh\n")).context("it has no example")?;
     let mut shell = Command::new("sh");
-    let done = succeed(shell.args(["-c", example]).env("MAQUETTE_STATE", centre.state()).env("no_proxy", "*"))?;
+    let done = succeed(shell.args(["-c", example]).env("MAQUETTE_STATE", &centre.state).env("no_proxy", "*"))?;
     ensure!(done.stdout.contains("gige-xeon"), "it printed {}", done.stdout);
     Ok(())
 }

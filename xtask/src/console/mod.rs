@@ -1,7 +1,6 @@
 //! Uses a live centre's console in a browser.
 
 mod lesson;
-mod served;
 mod sizes;
 
 use std::path::PathBuf;

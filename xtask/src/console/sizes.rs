@@ -5,11 +5,11 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use serde_json::json;
 
-use super::served::Served;
 use super::{LOOKS, Visitor};
 use crate::browser::Look;
 use crate::launcher::Maquette;
 use crate::report::{table, verdict};
+use crate::served::Served;
 
 const SLOWEST: Duration = Duration::from_secs(1);
 /// A machine, its nodes, and the jobs that wait behind those of [`load`].
@@ -33,16 +33,16 @@ fn load(centre: &Served, nodes: u32, waiting: u32) -> Result<()> {
         let resources = json!({ "nodes": size, "exclusive": true, "time_limit": 60 * (8 + index * 7 % 23) });
         let script = format!("exec sleep {}", if index < 30 { 2 + index % 5 } else { 600 });
         let name = format!("{field}-{}", index / 5);
-        centre.post("/api/jobs", json!({ "script": script, "name": name, "user": field, "resources": resources }))?;
+        centre.api.submit(&json!({ "script": script, "name": name, "user": field, "resources": resources }))?;
     }
-    let operate = |operation| centre.post("/api/operations", operation);
+    let operate = |operation| centre.api.call("operations", Some(&operation));
     operate(json!({ "operation": "speed", "speed": 200 }))?;
     std::thread::sleep(Duration::from_secs(7));
     operate(json!({ "operation": "speed", "speed": 1 }))?;
     if waiting > 0 {
         let (array, resources) =
             (json!({ "indices": Vec::from_iter(0..waiting) }), json!({ "nodes": nodes / 20, "time_limit": 900 }));
-        centre.post("/api/jobs", json!({ "script": "exec sleep 600", "array": array, "resources": resources }))?;
+        centre.api.submit(&json!({ "script": "exec sleep 600", "array": array, "resources": resources }))?;
     }
     operate(json!({ "operation": "drain", "nodes": (nodes - 1).to_string(), "reason": "new firmware" }))?;
     operate(json!({ "operation": "fail", "fault": "memory", "nodes": (nodes / 3).to_string() })).map(drop)
@@ -52,7 +52,7 @@ pub fn run(maquette: &Maquette, visitor: &Visitor) -> Result<bool> {
     let (browser, mut slowest) = (&visitor.browser, Duration::ZERO);
     table("From 6 nodes to 158,976", &["Machine", "Nodes", "More jobs", "The queue shows in", "The room shows in"]);
     for (machine, nodes, waiting) in CASES {
-        let centre = Served::start(maquette, &["-m", machine])?;
+        let (_folder, centre) = Served::afresh(maquette, machine)?;
         load(&centre, nodes, waiting)?;
         browser.visit(&centre.link)?;
         visitor.sees("#attention", &format!("node{} failed", nodes / 3))?;

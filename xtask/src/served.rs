@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStderr, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
+use tempfile::TempDir;
 use ureq::Agent;
 
 use crate::launcher::Maquette;
@@ -20,6 +21,8 @@ pub struct Served {
     pub state: PathBuf,
     /// How long it took to start.
     pub ready: Duration,
+    /// The one that it printed, to its console.
+    pub link: String,
     pub api: Api,
 }
 
@@ -34,6 +37,11 @@ pub fn serve(maquette: &Maquette, state: &Path, options: &str) -> Command {
     let mut command = Command::new(maquette.path());
     command.args(["serve", "--state"]).arg(state).args(options.split_whitespace());
     command
+}
+
+/// A file of a state folder that holds one line.
+pub fn read(state: &Path, name: &str) -> Result<String> {
+    Ok(fs::read_to_string(state.join(name))?.trim().to_owned())
 }
 
 /// Whether something comes about within so many seconds.
@@ -59,6 +67,15 @@ impl Served {
         Self::spawn(serve(maquette, state, options), state)
     }
 
+    /// In a folder of its own, which must outlive it. Its state is `state` there.
+    pub fn afresh(maquette: &Maquette, machine: &str) -> Result<(TempDir, Self)> {
+        let folder = tempfile::tempdir()?;
+        let state = folder.path().join("state");
+        let mut command = serve(maquette, &state, &format!("-m {machine}"));
+        command.current_dir(&folder);
+        Ok((folder, Self::spawn(command, &state)?))
+    }
+
     /// The command may have mounts of its own.
     pub fn spawn(mut command: Command, state: &Path) -> Result<Self> {
         let began = Instant::now();
@@ -70,10 +87,18 @@ impl Served {
             bail!("the centre did not start: {line}");
         }
         let (ready, state) = (began.elapsed(), PathBuf::from(format!("/proc/{}/root{}", child.id(), state.display())));
-        let read = |name| fs::read_to_string(state.join(name)).map(|text| text.trim().to_owned());
+        messages.read_line(&mut line)?;
+        let link = line.split_whitespace().find(|word| word.contains("#ticket=")).context("it printed no link")?.into();
         let agent = Agent::config_builder().proxy(None).http_status_as_error(false).build().into();
-        let api = Api { agent, address: read("address")?, token: read("token")? };
-        Ok(Self { child, _messages: messages, state, ready, api })
+        let api = Api { agent, address: read(&state, "address")?, token: read(&state, "token")? };
+        Ok(Self { child, _messages: messages, state, ready, link, api })
+    }
+
+    pub fn stop(&mut self) {
+        if let Ok(None) = self.child.try_wait() {
+            kill_process(Pid::from_child(&self.child), Signal::INT).ok();
+            self.child.wait().ok();
+        }
     }
 
     pub fn kill(mut self) -> Result<()> {
@@ -91,10 +116,7 @@ impl Served {
 
 impl Drop for Served {
     fn drop(&mut self) {
-        if let Ok(None) = self.child.try_wait() {
-            kill_process(Pid::from_child(&self.child), Signal::INT).ok();
-            self.child.wait().ok();
-        }
+        self.stop();
     }
 }
 
